@@ -1,0 +1,24 @@
+// Installs dependencies and builds, each only when out of date, so that every npm script works on a fresh clone.
+import { execSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const newestIn = (folder) =>
+  Math.max(...['', ...readdirSync(folder, { recursive: true })].map((name) => changedAt(join(folder, name))));
+
+// Under `npm install` the lock file is rewritten last, so there only a missing tool counts.
+const installing = process.env.npm_lifecycle_event === 'prepare';
+const stale = !installing && changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json') + 60_000;
+if (stale || !changedAt('node_modules/esbuild')) {
+  // A global install from git hands its own location down; the build tools belong here.
+  execSync('npm ci --ignore-scripts --include=dev --global=false --location=project --prefix=. --dry-run=false', {
+    stdio: ['ignore', 2, 2],
+  });
+}
+
+const inputsChangedAt = Math.max(newestIn('src'), newestIn('scripts'), changedAt('package.json'));
+if (process.argv.includes('--force') || inputsChangedAt > changedAt('dist/bin/remit.js')) await import('./build.js');

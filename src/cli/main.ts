@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { VERSION } from '../api/version.js';
+import { EXIT_UNDECIDED, printError } from './output.js';
+import { registerReviewCommands } from './review/commands.js';
+
+const program = new Command('remit')
+  .description('Phone-style permissions for Kubernetes.')
+  .version(VERSION)
+  .showSuggestionAfterError()
+  .addHelpText('after', '\nExit codes: 0 fine, 1 a verdict against, 2 could not decide.')
+  .exitOverride();
+
+// Registration only declares; each action imports its own code, so no command pays for another's.
+registerReviewCommands(program);
+
+// A reader such as `head` may leave early; the verdict still stands.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const commanderHasSpoken = error instanceof CommanderError;
+  if (!commanderHasSpoken) printError(error);
+  process.exitCode = commanderHasSpoken && error.exitCode === 0 ? 0 : EXIT_UNDECIDED;
+}

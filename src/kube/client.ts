@@ -1,0 +1,231 @@
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { typeMetaOf, type Kind, type KubeObject } from '../api/objects.js';
+import { VERSION } from '../api/version.js';
+import { RemitError } from '../rbac/errors.js';
+import { Transport, type Credentials, type Endpoint, type HttpRequest, type HttpResponse } from './transport.js';
+
+/** A request that the API server refused or never answered (`status` 0). */
+export class ApiError extends RemitError {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
+  error instanceof ApiError && statuses.includes(error.status);
+
+/** For `.catch`: turns the given refusals into undefined. Any other failure is not absence, and stays a failure. */
+export const ignoring =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface RequestOptions {
+  query?: Query;
+  body?: unknown;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface ObjectRef {
+  name: string;
+  namespace?: string;
+}
+
+export interface ListOptions {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface ClientOptions {
+  /** Headers that every request carries. */
+  headers?: Record<string, string | string[]>;
+  /** Called before each write; it stops the write by throwing. */
+  beforeWrite?: () => void;
+  transport?: Transport;
+}
+
+const MAX_ATTEMPTS = 10;
+const PAGE_SIZE = 2000;
+const FIELD_MANAGER = 'remit';
+
+export function pathOf(kind: Kind, { namespace, name }: Partial<ObjectRef> = {}): string {
+  const scope = kind.namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+  const object = name === undefined ? '' : `/${encodeURIComponent(name)}`;
+  return `/${kind.group ? 'apis' : 'api'}/${kind.apiVersion}${scope}/${kind.plural}${object}`;
+}
+
+/** JSON requests to one API server. Close it, or the connection keeps the process alive. */
+export class KubeClient {
+  readonly endpoint: Endpoint;
+  readonly #options: ClientOptions;
+  readonly #transport: Transport;
+
+  constructor(endpoint: Endpoint, options: ClientOptions = {}) {
+    this.endpoint = endpoint;
+    this.#options = options;
+    this.#transport = options.transport ?? new Transport(endpoint);
+  }
+
+  /** A client on the same connection, with other options. */
+  with(options: ClientOptions): KubeClient {
+    return new KubeClient(this.endpoint, { ...this.#options, ...options, transport: this.#transport });
+  }
+
+  /** A client on the same connection that impersonates a user. */
+  as(user: string, groups: string[] = []): KubeClient {
+    return this.with({
+      headers: { 'impersonate-user': user, ...(groups.length > 0 && { 'impersonate-group': groups }) },
+    });
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  /** The body of a successful answer. Throttling, expired credentials and a draining connection are retried. */
+  async stream(
+    method: string,
+    path: string,
+    { query = {}, body, headers, signal }: RequestOptions = {},
+  ): Promise<Readable> {
+    const parameters = Object.entries(query).filter(([, value]) => value !== undefined);
+    const search = parameters.map(([name, value]) => `${name}=${encodeURIComponent(value!)}`).join('&');
+    const request: HttpRequest = {
+      method,
+      path: search ? `${path}?${search}` : path,
+      headers: {
+        accept: 'application/json',
+        'content-type': 'application/json',
+        'user-agent': `remit/${VERSION}`,
+        ...this.#options.headers,
+        ...headers,
+      },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      signal,
+    };
+    let renew = false;
+    for (let attempt = 1; ; attempt++) {
+      const credentials = await this.endpoint.credentials(renew);
+      if (method !== 'GET') this.#options.beforeWrite?.();
+      const response = await this.#send(request, credentials, attempt < MAX_ATTEMPTS);
+      if (!response) continue;
+      if (response.status < 300) return response.body;
+      const error = new ApiError(response.status, messageOf(response, await readText(response.body)));
+      const wait = response.headers['retry-after'] ?? (response.status === 429 ? '1' : undefined);
+      renew = response.status === 401 && attempt === 1;
+      if (attempt === MAX_ATTEMPTS || (!renew && wait === undefined)) throw error;
+      if (!renew) await sleep(Math.min(Number(wait) || 1, 10) * 1000, undefined, { signal });
+    }
+  }
+
+  /** Undefined when the server did not start on the request, so that sending it again is safe. */
+  async #send(request: HttpRequest, credentials: Credentials, mayRetry: boolean): Promise<HttpResponse | undefined> {
+    try {
+      return await this.#transport.send(request, credentials);
+    } catch (error) {
+      const { message, code, cause } = error as NodeJS.ErrnoException;
+      if (mayRetry && (code === 'ERR_HTTP2_GOAWAY_SESSION' || message.includes('REFUSED_STREAM'))) return undefined;
+      throw new ApiError(
+        0,
+        `cannot reach ${this.endpoint.server}: ${(cause as Error | undefined)?.message || message}`,
+      );
+    }
+  }
+
+  async request<T>(method: string, path: string, options?: RequestOptions): Promise<T> {
+    const text = await readText(await this.stream(method, path, options));
+    try {
+      return JSON.parse(text) as T;
+    } catch {
+      throw new ApiError(0, `the answer from ${this.endpoint.server} was cut short, or is not JSON`);
+    }
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
+    return this.request<T>('GET', pathOf(kind, ref)).catch(ignoring(404));
+  }
+
+  /** The pages of one consistent snapshot. */
+  async *pages<T extends KubeObject>(
+    kind: Kind<T>,
+    { namespace, ...selectors }: ListOptions = {},
+    signal?: AbortSignal,
+  ): AsyncGenerator<{ items: T[]; resourceVersion: string }> {
+    let token: string | undefined;
+    do {
+      const { items, metadata } = await this.request<{
+        items: T[] | null;
+        metadata: { continue?: string; resourceVersion: string };
+      }>('GET', pathOf(kind, { namespace }), { query: { ...selectors, limit: PAGE_SIZE, continue: token }, signal });
+      for (const item of items ?? []) Object.assign(item, typeMetaOf(kind));
+      yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
+      token = metadata.continue;
+    } while (token);
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions): Promise<T[]> {
+    const pages: T[][] = [];
+    for await (const { items } of this.pages(kind, options)) pages.push(items);
+    return pages.flat();
+  }
+
+  create<T extends KubeObject>(kind: Kind<T>, object: Unsaved<T>, query?: Query): Promise<T> {
+    const body = { ...typeMetaOf(kind), ...object };
+    return this.request('POST', pathOf(kind, { namespace: object.metadata.namespace }), { body, query });
+  }
+
+  replace<T extends KubeObject>(kind: Kind<T>, object: Unsaved<T>, subresource?: 'status' | 'finalize'): Promise<T> {
+    const path = pathOf(kind, object.metadata) + (subresource ? `/${subresource}` : '');
+    return this.request('PUT', path, { body: { ...typeMetaOf(kind), ...object } });
+  }
+
+  /** A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional. */
+  patch<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, patch: object, subresource?: 'status'): Promise<T> {
+    const path = pathOf(kind, ref) + (subresource ? `/${subresource}` : '');
+    return this.request('PATCH', path, { body: patch, headers: { 'content-type': 'application/merge-patch+json' } });
+  }
+
+  /** Server-side apply, taking over the fields that it states. */
+  apply<T extends KubeObject>(kind: Kind<T>, object: Unsaved<T>, query?: Query): Promise<T> {
+    return this.request('PATCH', pathOf(kind, object.metadata), {
+      body: { ...typeMetaOf(kind), ...object },
+      query: { fieldManager: FIELD_MANAGER, force: true, ...query },
+      headers: { 'content-type': 'application/apply-patch+yaml' },
+    });
+  }
+
+  /** The API server's answer, or undefined if the object was already gone. A `uid` spares a namesake made since. */
+  delete(kind: Kind, { name, namespace, uid }: ObjectRef & { uid?: string }): Promise<KubeObject | undefined> {
+    const body = uid ? { preconditions: { uid } } : undefined;
+    return this.request<KubeObject>('DELETE', pathOf(kind, { name, namespace }), { body }).catch(ignoring(404));
+  }
+}
+
+export type Unsaved<T extends KubeObject> = Omit<T, 'apiVersion' | 'kind'> & Pick<KubeObject, 'metadata'>;
+
+function readText(body: Readable): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    body
+      .on('data', (chunk: Buffer) => chunks.push(chunk))
+      .on('error', (error) => reject(new ApiError(0, `the answer was cut short: ${error.message}`)))
+      .on('close', () => resolve(Buffer.concat(chunks).toString()));
+  });
+}
+
+function messageOf({ status, headers }: HttpResponse, text: string): string {
+  const message =
+    headers['content-type']?.startsWith('application/json') && text
+      ? (JSON.parse(text) as { message?: string }).message
+      : text.trim();
+  return message || `the API server answered ${status}`;
+}

@@ -1,0 +1,15 @@
+import { RemitError } from './errors.js';
+
+/** Over a hundred times what the largest published operator takes. */
+const MAX_STEPS = 20_000_000;
+
+export type Spend = (steps: number) => void;
+
+/** Bounds one operation: rules can be made to overlap so that the exact answer is itself enormous. */
+export function newBudget(): Spend {
+  let left = MAX_STEPS;
+  return (steps) => {
+    left -= steps;
+    if (left < 0) throw new RemitError(`the rules overlap in too many ways to compare (limit: ${MAX_STEPS} steps)`);
+  };
+}

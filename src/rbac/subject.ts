@@ -1,0 +1,48 @@
+/** Who is granted something. A ClusterRole or Role as subject stands for whoever is bound to that role. */
+export interface Subject {
+  kind: 'ServiceAccount' | 'User' | 'Group' | 'ClusterRole' | 'Role';
+  name: string;
+  namespace?: string;
+}
+
+const SERVICE_ACCOUNT_USER = /^system:serviceaccount:([^:]+):([^:]+)$/;
+
+export const serviceAccount = (namespace: string, name: string): Subject => ({
+  kind: 'ServiceAccount',
+  name,
+  namespace,
+});
+
+/** One spelling for each identity: a User named like a ServiceAccount is that account. */
+export function canonicalSubject({ kind, name, namespace }: Subject): Subject {
+  if (kind === 'ServiceAccount' || kind === 'Role') return { kind, name, namespace };
+  const account = kind === 'User' ? SERVICE_ACCOUNT_USER.exec(name) : null;
+  return account ? serviceAccount(account[1]!, account[2]!) : { kind, name };
+}
+
+export function subjectKey(subject: Subject): string {
+  const { kind, namespace = '', name } = canonicalSubject(subject);
+  return JSON.stringify([kind, namespace, name]);
+}
+
+export function formatSubject({ kind, name, namespace }: Subject): string {
+  return `${kind} ${namespace === undefined ? name : `${namespace}/${name}`}`;
+}
+
+/** The name and groups that the API server gives a request from this subject. */
+export function userInfoOf(subject: Subject): { user: string | undefined; groups: string[] } {
+  const { kind, name, namespace } = canonicalSubject(subject);
+  if (kind === 'ServiceAccount')
+    return {
+      user: `system:serviceaccount:${namespace}:${name}`,
+      groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
+    };
+  if (kind === 'User')
+    return { user: name, groups: [name === 'system:anonymous' ? 'system:unauthenticated' : 'system:authenticated'] };
+  return { user: undefined, groups: kind === 'Group' ? [name] : [] };
+}
+
+/** The roles that others aggregate into, each feeding the next. */
+export const USER_FACING_ROLES = ['view', 'edit', 'admin'] as const;
+
+export const aggregationLabel = (role: string): string => `rbac.authorization.k8s.io/aggregate-to-${role}`;

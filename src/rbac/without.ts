@@ -1,0 +1,131 @@
+import { minimize } from './algebra.js';
+import {
+  ANY_NAME,
+  boxesOf,
+  meet,
+  overlap,
+  reaches,
+  resourceAxis,
+  resourceSpace,
+  ruleOf,
+  spaces,
+  type Box,
+  type Space,
+} from './axes.js';
+import { newBudget } from './budget.js';
+import { RemitError } from './errors.js';
+import type { ResourceCatalog } from './resources.js';
+import type { PolicyRule, Rules } from './rule.js';
+import { RESOURCE_VERBS, SPECIAL_VERB_RULES, URL_VERBS } from './verbs.js';
+
+export interface Subtraction {
+  rules: PolicyRule[];
+  /** The wildcard rules that were spelt out over known resources or verbs. Empty when the result is exact. */
+  expanded: PolicyRule[];
+}
+
+/**
+ * Removes every request that `removed` allows. RBAC cannot say "`*` but not Secrets", so such a wildcard is
+ * expanded over `catalog`, and stops matching whatever the catalog lacks.
+ *
+ * @throws RemitError when the rest would be "every name but one" or "every URL but one".
+ */
+export function without(rules: Rules, removed: Rules, catalog: ResourceCatalog): Subtraction {
+  const spend = newBudget();
+  const kept: PolicyRule[] = [];
+  const expanded: PolicyRule[] = [];
+  for (const space of spaces) {
+    const cuts = widestFirst(space, boxesOf(space, minimize(removed)));
+    for (const box of boxesOf(space, minimize(rules))) {
+      let pieces = [box];
+      let exact = true;
+      for (const cut of cuts) {
+        spend(4 * pieces.length);
+        pieces = pieces.flatMap((piece) => {
+          if (!overlap(space, piece, cut)) return [piece];
+          const { apart, touching } = peel(space, piece, cut);
+          if (space.axes.every((axis, at) => touching[at]!.every((value) => reaches(axis, cut[at]!, value))))
+            return apart;
+          exact = false;
+          return [...apart, ...spellOut(space, touching, cut, catalog)];
+        });
+      }
+      if (!exact) expanded.push(ruleOf(space, box));
+      for (const piece of pieces) kept.push(ruleOf(space, piece));
+    }
+  }
+  return { rules: minimize(kept), expanded };
+}
+
+/** A name or URL cannot be cut out of a wildcard, so wider cuts get their chance to take the wildcard first. */
+function widestFirst(space: Space, cuts: Box[]): Box[] {
+  if (space === resourceSpace)
+    return cuts.toSorted((a, b) => Number(b[2]![0] === ANY_NAME) - Number(a[2]![0] === ANY_NAME));
+  const narrowness = (url: string): number => (url.endsWith('*') ? url.length - 2 : url.length);
+  return cuts
+    .flatMap(([urls, verbs]) => urls!.map((url): Box => [[url], verbs!]))
+    .sort((a, b) => narrowness(a[0]![0]!) - narrowness(b[0]![0]!));
+}
+
+/** Splits off, exactly, every value that has nothing in common with the cut. */
+function peel(space: Space, box: Box, cut: Box): { apart: Box[]; touching: Box } {
+  const apart: Box[] = [];
+  let touching = box;
+  for (const [at, axis] of space.axes.entries()) {
+    const meetsCut = (value: string): boolean => meet(axis, [value], cut[at]!).length > 0;
+    const outside = box[at]!.filter((value) => !meetsCut(value));
+    if (outside.length > 0) apart.push(touching.with(at, outside));
+    touching = touching.with(at, box[at]!.filter(meetsCut));
+  }
+  return { apart, touching };
+}
+
+/** What is left of a box whose wildcards are wider than the cut, as far as it is known. */
+function spellOut(space: Space, box: Box, cut: Box, catalog: ResourceCatalog): Box[] {
+  const pieces: Box[] = [];
+  let inside = box;
+  for (const [at, axis] of space.axes.entries()) {
+    const isCut = (value: string): boolean => reaches(axis, cut[at]!, value);
+    const wildcards = box[at]!.filter((value) => !isCut(value));
+    if (wildcards.length === 0) continue;
+    if (axis.field === 'resourceNames' || axis.field === 'nonResourceURLs') {
+      const what = axis.field === 'resourceNames' ? `every name of ${inside[1]!.join(', ')}` : wildcards.join(', ');
+      throw new RemitError(`RBAC cannot allow ${what} except ${meet(axis, wildcards, cut[at]!).join(', ')}`, {
+        hint: `match all of it, or none of it`,
+      });
+    }
+    const known =
+      axis.field === 'verbs' ? knownVerbs(space, inside) : knownResources(inside.with(at, wildcards), at, catalog);
+    pieces.push(
+      ...known.map((piece) =>
+        piece.with(
+          at,
+          piece[at]!.filter((value) => !isCut(value)),
+        ),
+      ),
+    );
+    inside = inside.with(at, meet(axis, box[at]!, cut[at]!));
+  }
+  return pieces.filter((piece) => piece.every((values) => values.length > 0));
+}
+
+function knownVerbs(space: Space, box: Box): Box[] {
+  const special = boxesOf(space, SPECIAL_VERB_RULES).flatMap((rule) => {
+    const shared = overlap(space, box, rule);
+    return shared ? [shared] : [];
+  });
+  return [box.with(-1, space === resourceSpace ? RESOURCE_VERBS : URL_VERBS), ...special];
+}
+
+/** One box a known group. Spelling out the groups alone (`at` 0) keeps a wildcard over each group's resources. */
+function knownResources(box: Box, at: number, catalog: ResourceCatalog): Box[] {
+  const [groups, resources] = box as [string[], string[]];
+  return (groups.includes('*') ? catalog.groups() : groups).map((group) => {
+    const known = catalog.resourcesIn(group);
+    const kept =
+      at === 0
+        ? resources.filter((resource) => meet(resourceAxis, [resource], known).length > 0)
+        : meet(resourceAxis, resources, known);
+    return box.with(0, [group]).with(1, kept);
+  });
+}

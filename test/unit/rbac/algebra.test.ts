@@ -1,0 +1,105 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { allows, covers, intersect, minimize, missing, overlaps } from '../../../src/rbac/algebra.js';
+import { ResourceCatalog } from '../../../src/rbac/resources.js';
+import { atoms } from '../../../src/rbac/rule.js';
+import { without } from '../../../src/rbac/without.js';
+import { REQUESTS, rules } from '../../support/generators.js';
+
+const expectAlways = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 250 });
+const allowed = (list) => REQUESTS.filter((request) => allows(list, request));
+const core = (resources, verbs, more = {}) => ({ apiGroups: [''], resources, verbs, ...more });
+
+test('minimize keeps the meaning, and gives one form however the rules are written', () => {
+  expectAlways(rules, rules, (a, b) => {
+    expect(allowed(minimize(a))).toEqual(allowed(a));
+    expect(minimize([...intersect(a, b), ...[...atoms(a)].reverse()])).toEqual(minimize(a));
+  });
+});
+
+test('intersect allows exactly what both allow', () => {
+  expectAlways(rules, rules, (a, b) => {
+    const both = allowed(a).filter((request) => allows(b, request));
+    expect(allowed(intersect(a, b))).toEqual(both);
+    expect(overlaps(a, b)).toBe(both.length > 0);
+  });
+});
+
+test('missing is all that is wanted and not held, and no covered permission', () => {
+  expectAlways(rules, rules, (wanted, held) => {
+    const lacking = missing(wanted, held);
+    expect(allowed([...held, ...lacking])).toEqual(allowed([...held, ...wanted]));
+    expect(covers(wanted, lacking)).toBe(true);
+    expect([...atoms(lacking)].filter((atom) => covers(held, [atom]))).toEqual([]);
+    expect(covers(held, wanted)).toBe(allowed(wanted).every((request) => allows(held, request)));
+  });
+});
+
+test('rules with disjoint names intersect to nothing', () => {
+  const named = (name) => [core(['secrets'], ['get'], { resourceNames: [name] })];
+  expect(intersect(named('a'), named('b'))).toEqual([]);
+});
+
+test('a rule of a trillion permissions costs no more than its text', () => {
+  const many = (stem) => Array.from({ length: 1000 }, (_, index) => `${stem}${index}`);
+  const huge = { apiGroups: many('g'), resources: many('r'), resourceNames: many('n'), verbs: many('v') };
+  expect(missing([huge], [{ ...huge, verbs: huge.verbs.slice(1) }])).toMatchObject([{ verbs: ['v0'] }]);
+});
+
+test('rules whose exact comparison would be enormous are refused', () => {
+  const half = (bit) =>
+    Array.from({ length: 1024 }, (_, n) => n)
+      .filter((n) => n & (1 << bit))
+      .map(String);
+  const tangled = Array.from({ length: 1000 }, (_, n) => ({
+    apiGroups: half(n % 10),
+    resources: half(Math.floor(n / 10) % 10),
+    resourceNames: half(Math.floor(n / 100)),
+    verbs: [`v${n}`],
+  }));
+  expect(() => minimize(tangled)).toThrow(/too many ways/);
+});
+
+describe('without', () => {
+  const known = [
+    ['', 'pods'],
+    ['', 'pods/log'],
+    ['', 'secrets'],
+    ['apps', 'deployments'],
+    ['apps', 'deployments/scale'],
+  ];
+  const catalog = new ResourceCatalog(known.map(([group, resource]) => ({ group, resource, namespaced: true })));
+  const isKnown = ({ apiGroup, resource, verb, path }) =>
+    verb !== 'other' && (path !== undefined || known.some(([g, r]) => g === apiGroup && r === resource));
+
+  test('never allows what was removed, and loses only unknown things, saying so', () => {
+    expectAlways(rules, rules, (a, b) => {
+      let result;
+      try {
+        result = without(a, b, catalog);
+      } catch (error) {
+        expect(error.message).toMatch(/RBAC cannot allow/);
+        return;
+      }
+      const exact = allowed(a).filter((request) => !allows(b, request));
+      expect(covers(a, result.rules)).toBe(true);
+      expect(overlaps(result.rules, b)).toBe(false);
+      const lost = exact.filter((request) => !allows(result.rules, request));
+      expect(result.expanded.length > 0 ? lost.filter(isKnown) : lost).toEqual([]);
+    });
+  });
+
+  test('spells out a wildcard only where it must', () => {
+    const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
+    expect(without([everything], [core(['secrets'], ['*'])], catalog)).toEqual({
+      rules: [core(['pods', 'pods/log'], ['*']), { apiGroups: ['apps'], resources: ['*'], verbs: ['*'] }],
+      expanded: [everything],
+    });
+  });
+
+  test('refuses every name but one, unless another cut takes them all', () => {
+    const one = core(['secrets'], ['*'], { resourceNames: ['a'] });
+    expect(() => without([core(['secrets'], ['get'])], [one], catalog)).toThrow('every name of secrets except a');
+    expect(without([core(['secrets'], ['get'])], [one, core(['secrets'], ['get'])], catalog).rules).toEqual([]);
+  });
+});
