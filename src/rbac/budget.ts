@@ -1,7 +1,7 @@
 import { RemitError } from './errors.js';
 
-/** Over a hundred times what the largest published operator takes. */
-const MAX_STEPS = 20_000_000;
+/** Many times what the largest published operator takes. */
+const MAX_STEPS = 5_000_000;
 
 export type Spend = (steps: number) => void;
 

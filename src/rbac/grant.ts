@@ -1,8 +1,8 @@
-import { minimize, missing } from './algebra.js';
+import { minimize, missing, overlaps } from './algebra.js';
 import { groupBy } from './collections.js';
 import type { Location } from './errors.js';
-import { compareText, isUrlRule, type PolicyRule } from './rule.js';
-import { canonicalSubject, subjectKey, type Subject } from './subject.js';
+import { compareText, isUrlRule, type PolicyRule, type Rules } from './rule.js';
+import { canonicalSubject, holdersFor, subjectKey, type Subject } from './subject.js';
 
 /** Where a rule was written, and how it reaches its subject. */
 export interface Origin extends Location {
@@ -34,9 +34,10 @@ export interface Grant {
 export interface Unresolved {
   /**
    * `role`: bound to a role from outside. `label`: a role that outside roles may aggregate.
-   * `selector`: bound to a role that may aggregate outside roles. `remit`: one of Remit's own policy objects.
+   * `selector`: a selector that may match what is not in the package. `installer`: installs another package.
+   * `remit`: one of Remit's own policy objects.
    */
-  kind: 'role' | 'label' | 'selector' | 'remit';
+  kind: 'role' | 'label' | 'selector' | 'installer' | 'remit';
   /** The role, label, selector or object, such as `ClusterRole monitoring`. */
   reference: string;
   subject?: Subject;
@@ -53,7 +54,7 @@ export interface Permissions {
   unresolved: Unresolved[];
 }
 
-export const grantKey = ({ subject, namespace }: Pick<Grant, 'subject' | 'namespace'>): string =>
+export const grantKey = ({ subject, namespace }: Holder): string =>
   `${subjectKey(subject)}${namespace === null ? '' : `/${namespace}`}`;
 
 /** One grant for each subject and scope, in canonical order, with canonical rules. URL rules hold only cluster-wide. */
@@ -74,27 +75,36 @@ export function mergeGrants(grants: Iterable<Grant>): Grant[] {
     .filter((grant) => grant.rules.length > 0);
 }
 
-/** Looks up the rules that `grants` give a subject in a scope, cluster-wide ones included. */
-export function rulesLookup(grants: readonly Grant[]): (subject: Subject, namespace: string | null) => PolicyRule[] {
+type Holder = Pick<Grant, 'subject' | 'namespace'>;
+
+/** Finds the grants that reach a subject in a scope: its own, its groups', and the cluster-wide ones of both. */
+export function grantLookup(grants: readonly Grant[]): (holder: Holder) => Grant[] {
   const byKey = groupBy(grants, grantKey);
-  return (subject, namespace) =>
-    (namespace === null ? [null] : [null, namespace])
-      .flatMap((scope) => byKey.get(grantKey({ subject, namespace: scope })) ?? [])
-      .flatMap((grant) => grant.rules);
+  return ({ subject, namespace }) =>
+    holdersFor(subject).flatMap((holder) =>
+      (namespace === null ? [null] : [null, namespace]).flatMap(
+        (scope) => byKey.get(grantKey({ subject: holder, namespace: scope })) ?? [],
+      ),
+    );
 }
 
-/** What `wanted` gives a subject that `held` does not give the same subject there. */
+export const rulesOf = (grants: readonly Grant[]): PolicyRule[] => grants.flatMap((grant) => grant.rules);
+
+/** What `wanted` lets its subjects do that `held` does not, in canonical form. */
 export function missingGrants(wanted: readonly Grant[], held: readonly Grant[]): Grant[] {
-  const heldBy = rulesLookup(held);
   const merged = mergeGrants(wanted);
-  const wantedBy = rulesLookup(merged);
+  const reaching = grantLookup([...held, ...merged]);
   return merged
-    .map((grant) => {
-      const clusterWide = grant.namespace === null ? [] : wantedBy(grant.subject, null);
-      return { ...grant, rules: missing(grant.rules, [...heldBy(grant.subject, grant.namespace), ...clusterWide]) };
-    })
+    .map((grant) => ({
+      ...grant,
+      rules: missing(grant.rules, rulesOf(reaching(grant).filter((other) => other !== grant))),
+    }))
     .filter((grant) => grant.rules.length > 0);
 }
 
-/** The canonical form of a set of grants: nothing is repeated in a namespace that holds cluster-wide. */
+/** The canonical form of a set of grants: nothing is repeated that holds cluster-wide or through a group. */
 export const minimizeGrants = (grants: readonly Grant[]): Grant[] => missingGrants(grants, []);
+
+/** The written rules that give some of `rules`. */
+export const originsOf = (grant: Grant, rules: Rules): Origin[] =>
+  (grant.sources ?? []).filter(({ rule }) => overlaps([rule], rules)).map(({ origin }) => origin);

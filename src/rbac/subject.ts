@@ -46,3 +46,16 @@ export function userInfoOf(subject: Subject): { user: string | undefined; groups
 export const USER_FACING_ROLES = ['view', 'edit', 'admin'] as const;
 
 export const aggregationLabel = (role: string): string => `rbac.authorization.k8s.io/aggregate-to-${role}`;
+
+export const isUserFacingRole = ({ kind, name }: Subject): boolean =>
+  kind === 'ClusterRole' && USER_FACING_ROLES.some((role) => role === name);
+
+/** The subject, and every other subject whose permissions it always has. */
+export function holdersFor(subject: Subject): Subject[] {
+  if (isUserFacingRole(subject)) {
+    const feeding = USER_FACING_ROLES.slice(0, USER_FACING_ROLES.findIndex((role) => role === subject.name) + 1);
+    return feeding.map((name) => ({ kind: 'ClusterRole', name }));
+  }
+  if (subject.kind === 'Group') return [subject];
+  return [subject, ...userInfoOf(subject).groups.map((name): Subject => ({ kind: 'Group', name }))];
+}

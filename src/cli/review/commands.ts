@@ -1,3 +1,46 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import { LEVELS } from '../../rbac/finding.js';
+import { examples, outputOption, SOURCE_HELP, withSourceOptions } from '../options.js';
 
-export function registerReviewCommands(_program: Command): void {}
+const lockOption = (): Option => new Option('--lock <file>', 'the lock file').default('remit.lock.yaml');
+
+export function registerReviewCommands(program: Command): void {
+  program.commandsGroup('See what a package wants (no cluster needed):');
+
+  withSourceOptions(program.command('review'))
+    .description('show who gets what, worst risk first')
+    .argument('<source>', SOURCE_HELP)
+    .option('--all', 'show every finding with its reason, and every rule')
+    .addOption(new Option('--fail-on <level>', 'exit 1 on a finding of this level or worse').choices(LEVELS))
+    .option('--lock <file>', 'hide what this lock file accepts')
+    .addOption(outputOption('sarif'))
+    .addHelpText('after', examples('review ./bundle -n operators', 'review ./chart -f values.yaml --fail-on critical'))
+    .action(async (source, flags) => (await import('./review.js')).runReview(source, flags));
+
+  withSourceOptions(program.command('diff'))
+    .description('show what a new version gains and loses; exit 1 if it gains anything')
+    .argument('<old>', SOURCE_HELP)
+    .argument('<new>', 'likewise')
+    .option('--all', 'explain each finding, and list every loss')
+    .addOption(outputOption())
+    .addHelpText('after', examples('diff v1.yaml v2.yaml -n ray-system', 'diff old-1.0.tgz new-1.1.tgz -o markdown'))
+    .action(async (old, current, flags) => (await import('./diff.js')).runDiff(old, current, flags));
+
+  withSourceOptions(program.command('lock'))
+    .description('accept what a package asks for, in a lock file')
+    .argument('<source>', SOURCE_HELP)
+    .addOption(lockOption())
+    .option('--name <name>', 'the PermissionRequest that it approves (default: the release or package)')
+    .option('--prune', 'drop what is no longer asked for')
+    .addHelpText('after', examples('lock ./chart -n ray-system', 'lock ./chart --prune'))
+    .action(async (source, flags) => (await import('./lock.js')).runLock(source, flags));
+
+  withSourceOptions(program.command('check'))
+    .description('exit 1 if a package asks for more than its lock file')
+    .argument('<source>', SOURCE_HELP)
+    .addOption(lockOption())
+    .option('--all', 'explain each finding, and list every loss')
+    .addOption(outputOption())
+    .addHelpText('after', examples('check ./chart', 'check ./chart -o markdown > comment.md'))
+    .action(async (source, flags) => (await import('./check.js')).runCheck(source, flags));
+}

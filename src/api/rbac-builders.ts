@@ -1,0 +1,35 @@
+import type { PolicyRule } from '../rbac/rule.js';
+import type { Subject } from '../rbac/subject.js';
+import { RBAC_GROUP } from '../rbac/verbs.js';
+import {
+  CLUSTER_ROLE,
+  CLUSTER_ROLE_BINDING,
+  ROLE,
+  ROLE_BINDING,
+  typeMetaOf,
+  type BindingObject,
+  type BindingSubject,
+  type ObjectMeta,
+  type RoleObject,
+} from './objects.js';
+
+/** A Role where `metadata` has a namespace, and otherwise a ClusterRole. */
+export function roleObject(metadata: ObjectMeta, rules: PolicyRule[]): RoleObject {
+  return { ...typeMetaOf(metadata.namespace ? ROLE : CLUSTER_ROLE), metadata, rules };
+}
+
+/** A RoleBinding where `metadata` has a namespace, and otherwise a ClusterRoleBinding. */
+export function bindingObject(
+  metadata: ObjectMeta,
+  roleRef: BindingObject['roleRef'],
+  subjects: readonly Subject[],
+): BindingObject {
+  return {
+    ...typeMetaOf(metadata.namespace ? ROLE_BINDING : CLUSTER_ROLE_BINDING),
+    metadata,
+    roleRef: { apiGroup: RBAC_GROUP, ...roleRef },
+    subjects: subjects.map(({ kind, name, namespace }) =>
+      kind === 'ServiceAccount' ? { kind, name, namespace } : ({ apiGroup: RBAC_GROUP, kind, name } as BindingSubject),
+    ),
+  };
+}

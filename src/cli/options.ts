@@ -1,0 +1,41 @@
+import { Option, type Command } from 'commander';
+import { INSTALL_MODES } from '../packages/install-modes.js';
+import type { PackageOptions } from '../packages/package.js';
+
+export const SOURCE_HELP = 'a file, a folder, - for stdin, an OLM bundle or CSV, a Helm chart, or a kustomization';
+
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const commaSeparated = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(',')];
+
+export const outputOption = (...more: string[]): Option =>
+  new Option('-o, --output <format>', 'output format').choices(['text', 'json', 'markdown', ...more]).default('text');
+
+export const examples = (...commands: string[]): string =>
+  `\nExamples:\n${commands.map((command) => `  remit ${command}`).join('\n')}`;
+
+export interface SourceFlags extends Omit<PackageOptions, 'targetNamespaces'> {
+  targetNamespace?: string[];
+}
+
+export function withSourceOptions(command: Command): Command {
+  return command
+    .option('-n, --namespace <name>', 'the install namespace (default: "default")')
+    .addOption(
+      new Option('--install-mode <mode>', 'OLM install mode (default: the widest supported)').choices(INSTALL_MODES),
+    )
+    .option(
+      '--target-namespace <names>',
+      'what an OLM operator watches in SingleNamespace or MultiNamespace mode',
+      commaSeparated,
+    )
+    .option('--release-name <name>', "Helm release name (default: the chart's name)")
+    .option('-f, --values <file>', 'Helm values file (repeatable)', repeated)
+    .option('--set <key=value>', 'Helm value (repeatable)', repeated)
+    .option('--api-versions <versions>', "API versions for a chart's .Capabilities", commaSeparated)
+    .option('--kube-version <version>', "Kubernetes version for a chart's .Capabilities");
+}
+
+export const packageOptions = ({ targetNamespace, ...flags }: SourceFlags): PackageOptions => ({
+  ...flags,
+  targetNamespaces: targetNamespace && [...new Set(targetNamespace)].sort(),
+});

@@ -1,0 +1,16 @@
+const MIB = 1 << 20;
+
+/** Each is well above the largest published operator: 4 MiB in all, nested 40 deep. */
+export const LIMITS = {
+  fileBytes: 32 * MIB,
+  sourceBytes: 128 * MIB,
+  files: 20_000,
+  depth: 200,
+  /** How many times its own text a document may become once its aliases are expanded. */
+  aliasGrowth: 100,
+  expandedBytes: 16 * MIB,
+  /** Pairs of a subject and a written rule that reaches it. */
+  boundRules: 500_000,
+};
+
+export const formatMiB = (bytes: number): string => `${bytes / MIB} MiB`;

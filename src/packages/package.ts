@@ -1,0 +1,75 @@
+import { DNS_LABEL } from '../api/names.js';
+import { uniqueBy } from '../rbac/collections.js';
+import { RemitError } from '../rbac/errors.js';
+import type { Finding } from '../rbac/finding.js';
+import { mergeGrants, type Permissions, type Unresolved } from '../rbac/grant.js';
+import type { ResourceCatalog } from '../rbac/resources.js';
+import { subjectKey } from '../rbac/subject.js';
+import { catalogOf, customResourcesOf, type CustomResource } from './crds.js';
+import { grantsOf, unresolvedOf } from './grants.js';
+import type { Placement } from './install-modes.js';
+import type { Manifest } from './manifest.js';
+import { expandBundles, isCsv, type Bundle } from './olm.js';
+import { accountsInUse, borrowedBindings, opaqueObjects, type AccountUse } from './other-routes.js';
+import { readRbac, type RbacObjects } from './rbac-objects.js';
+import { requestedPermissions } from './requests.js';
+import { readSource, type Source, type SourceOptions } from './sources/read.js';
+import { usesOf, type Use } from './uses.js';
+
+export interface PackageOptions extends Partial<Placement>, Omit<SourceOptions, 'namespace'> {}
+
+/** A source, with everything that installing it in one namespace would grant. */
+export interface Package extends Permissions, RbacObjects {
+  source: Source;
+  placement: Placement;
+  /** Plain objects: a CSV is replaced by what OLM makes from it. */
+  manifests: Manifest[];
+  bundles: Bundle[];
+  uses: Use[];
+  accountsInUse: AccountUse[];
+  customResources: CustomResource[];
+  catalog: ResourceCatalog;
+  /** What was wrong with the input, short of refusing it. */
+  inputFindings: Finding[];
+}
+
+/** Reads a file, folder, `-`, OLM bundle, Helm chart or kustomization. */
+export async function loadPackage(path: string, options: PackageOptions = {}): Promise<Package> {
+  const { namespace = 'default', installMode, targetNamespaces } = options;
+  const invalid = [namespace, ...(targetNamespaces ?? [])].find((name) => !DNS_LABEL.test(name));
+  if (invalid !== undefined) throw new RemitError(`"${invalid}" is not a valid namespace name`);
+  return analyse(await readSource(path, { ...options, namespace }), { namespace, installMode, targetNamespaces });
+}
+
+export function analyse(source: Source, placement: Placement): Package {
+  const { namespace } = placement;
+  const findings = [...source.findings];
+  const { manifests, bundles } = source.manifests.some(isCsv)
+    ? expandBundles(source.manifests, placement, source.type === 'bundle', findings)
+    : { manifests: source.manifests, bundles: [] };
+  const { roles, bindings } = readRbac(manifests, namespace, findings);
+  const inUse = accountsInUse(manifests, namespace);
+  const uses = usesOf({ roles, bindings: [...bindings, ...borrowedBindings(inUse)] });
+  const requested = requestedPermissions(manifests, namespace, findings);
+  const grants = grantsOf(uses);
+  const unresolved = [...unresolvedOf(uses, roles), ...requested.unresolved, ...opaqueObjects(manifests)];
+  const customResources = customResourcesOf(manifests);
+  return {
+    source,
+    placement,
+    manifests,
+    bundles,
+    roles,
+    bindings,
+    uses,
+    accountsInUse: inUse,
+    customResources,
+    catalog: catalogOf(customResources),
+    grants: requested.grants.length > 0 ? mergeGrants([...grants, ...requested.grants]) : grants,
+    unresolved: uniqueBy(unresolved, unresolvedKey),
+    inputFindings: uniqueBy(findings, ({ message, at }) => JSON.stringify([message, at])),
+  };
+}
+
+export const unresolvedKey = ({ kind, reference, subject, namespace }: Omit<Unresolved, 'message'>): string =>
+  JSON.stringify([kind, reference, subject && subjectKey(subject), namespace]);

@@ -1,0 +1,134 @@
+import { missing } from './algebra.js';
+import { groupBy } from './collections.js';
+import { worstFirst, type Finding } from './finding.js';
+import { mergeGrants, missingGrants, type Grant, type Permissions, type Unresolved } from './grant.js';
+import { risksOf } from './risks.js';
+import { subjectKey, type Subject } from './subject.js';
+
+/** A subject that is gone, and the new one that took over its permissions. */
+export interface Move {
+  from: Subject;
+  to: Subject;
+  /** What the new subject has beyond the old one, and what it lacks. */
+  gained: Grant[];
+  lost: Grant[];
+}
+
+export interface Comparison {
+  widened: boolean;
+  gained: Grant[];
+  lost: Grant[];
+  /** Only what is new; each counts as a gain. */
+  unresolved: Unresolved[];
+  moves: Move[];
+  /** The risks in what is gained. */
+  findings: Finding[];
+}
+
+export const missingPermissions = (wanted: Permissions, held: Permissions): Permissions => ({
+  grants: missingGrants(wanted.grants, held.grants),
+  unresolved: missingUnresolved(wanted.unresolved, held.unresolved),
+});
+
+/** What `after` hands out that `before` did not, and the reverse, by meaning. */
+export function compare(before: Permissions, after: Permissions, gain = missingPermissions(after, before)): Comparison {
+  const gained = mergeGrants(gain.grants);
+  const { unresolved } = gain;
+  return {
+    widened: gained.length > 0 || unresolved.length > 0,
+    gained,
+    lost: missingGrants(before.grants, after.grants),
+    unresolved,
+    moves: movesBetween(before.grants, after.grants),
+    findings: worstFirst([...risksOf(gained, after.grants), ...unresolved.map(unresolvedFinding)]),
+  };
+}
+
+const identityOf = ({ kind, reference, subject }: Unresolved): string =>
+  JSON.stringify([kind, reference, subject && subjectKey(subject)]);
+
+function missingUnresolved(wanted: readonly Unresolved[], held: readonly Unresolved[]): Unresolved[] {
+  const known = groupBy(held, identityOf);
+  return wanted.flatMap((item) => {
+    const same = (known.get(identityOf(item)) ?? []).filter(
+      ({ namespace }) => namespace === null || namespace === item.namespace,
+    );
+    if (same.length === 0) return [item];
+    const rules = missing(
+      item.rules ?? [],
+      same.flatMap((other) => other.rules ?? []),
+    );
+    return rules.length > 0 ? [{ ...item, rules }] : [];
+  });
+}
+
+export const UNRESOLVED_FINDINGS = {
+  role: { id: 'outside-role', level: 'high', why: 'The role may hold anything; only the cluster can say.' },
+  installer: {
+    id: 'nested-install',
+    level: 'high',
+    why: 'The other package brings permissions of its own. Review it too.',
+  },
+  selector: { id: 'open-selector', level: 'medium', why: 'Whatever carries the label, now or later, is included.' },
+  label: {
+    id: 'aggregation-label',
+    level: 'medium',
+    why: 'Every role that selects the label gains these rules, with no binding.',
+  },
+  remit: {
+    id: 'remit-policy',
+    level: 'critical',
+    why: 'It would take effect in the name of whoever installs the package.',
+  },
+} as const;
+
+export function unresolvedFinding({ kind, message, subject, namespace, rules, at }: Unresolved): Finding {
+  return { ...UNRESOLVED_FINDINGS[kind], message, subject, namespace, rules, at };
+}
+
+/** Past this many pairs, renames are shown as plain gains and losses. */
+const MAX_PAIRS = 2500;
+
+function movesBetween(before: readonly Grant[], after: readonly Grant[]): Move[] {
+  const bySubject = (grants: readonly Grant[]): Map<string, Grant[]> =>
+    groupBy(
+      grants.filter(({ subject }) => subject.kind === 'ServiceAccount'),
+      ({ subject }) => subjectKey(subject),
+    );
+  const [old, current] = [bySubject(before), bySubject(after)];
+  const gone = [...old].filter(([key]) => !current.has(key)).map(([, grants]) => grants);
+  const arrived = [...current].filter(([key]) => !old.has(key)).map(([, grants]) => grants);
+  if (gone.length * arrived.length > MAX_PAIRS) return [];
+
+  const candidates = gone.flatMap((had) =>
+    arrived.map((has) => {
+      const [from, to] = [had[0]!.subject, has[0]!.subject];
+      const move = {
+        from,
+        to,
+        gained: missingGrants(has, renamed(had, to)),
+        lost: missingGrants(had, renamed(has, from)),
+      };
+      return { move, change: (sizeOf(move.gained) + sizeOf(move.lost)) / (sizeOf(had) + sizeOf(has)) };
+    }),
+  );
+  const moves: Move[] = [];
+  for (const { move, change } of candidates.sort((a, b) => a.change - b.change))
+    if (change <= 0.5 && !moves.some(({ from, to }) => from === move.from || to === move.to)) moves.push(move);
+  return moves;
+}
+
+/** An account's own namespace moves with it. */
+const renamed = (grants: Grant[], subject: Subject): Grant[] =>
+  grants.map((grant) => ({
+    ...grant,
+    subject,
+    namespace: grant.namespace === grant.subject.namespace ? subject.namespace! : grant.namespace,
+  }));
+
+function sizeOf(grants: readonly Grant[]): number {
+  const sizes = grants.flatMap(({ rules }) =>
+    rules.map((rule) => (Object.values(rule) as string[][]).reduce((product, values) => product * values.length, 1)),
+  );
+  return sizes.reduce((sum, size) => sum + size, 0);
+}

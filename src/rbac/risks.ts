@@ -1,0 +1,102 @@
+import { covers, intersect, overlaps } from './algebra.js';
+import { BUILTIN_RESOURCES } from './builtins.js';
+import { groupBy } from './collections.js';
+import { LEVELS, rankOf, worstFirst, type Finding, type Level } from './finding.js';
+import { grantLookup, originsOf, rulesOf, type Grant } from './grant.js';
+import { FULL_CONTROL, RISKS, WILDCARD, type Risk } from './risk-list.js';
+import { sortedUnique, type PolicyRule, type Rules } from './rule.js';
+import { subjectKey } from './subject.js';
+import { describeRule, listOf, placeOf } from './words.js';
+
+const builtinGroups = new Set(['*', ...BUILTIN_RESOURCES.map(({ group }) => group)]);
+
+/**
+ * The risks in `grants`, worst first. `context` is all that their subjects hold, for routes that take two
+ * permissions. A risk that a subject has cluster-wide is not repeated for a namespace.
+ */
+export function risksOf(grants: readonly Grant[], context: readonly Grant[] = grants): Finding[] {
+  const reaching = grantLookup(context);
+  const findings = grants.flatMap((grant) => {
+    const held = rulesOf(reaching(grant));
+    return [...RISKS.map((risk) => match(risk, grant, held)), wildcardIn(grant)].filter(
+      (finding) => finding !== undefined,
+    );
+  });
+  const distinct = [...groupBy(findings, ({ id, subject }) => id + subjectKey(subject!)).values()].flatMap((same) => {
+    const wide = same.find((finding) => finding.namespace === null);
+    return same.filter(
+      (finding) =>
+        !wide ||
+        finding === wide ||
+        rankOf(finding.level) < rankOf(wide.level) ||
+        (isNamed(wide.rules!) && !covers(wide.rules!, finding.rules!)),
+    );
+  });
+  const order = [...RISKS, WILDCARD].map((risk) => risk.id);
+  return worstFirst(distinct.sort((a, b) => order.indexOf(a.id) - order.indexOf(b.id)));
+}
+
+function levelIn(risk: Omit<Risk, 'rules'>, { namespace }: Grant): Level | undefined {
+  if (namespace === null) return risk.cluster;
+  return namespace === 'kube-system' ? (risk.kubeSystem ?? risk.namespace) : risk.namespace;
+}
+
+function match(risk: Risk, grant: Grant, held: Rules): Finding | undefined {
+  const level = levelIn(risk, grant);
+  if (!level) return undefined;
+  if (risk === FULL_CONTROL)
+    return covers(grant.rules, risk.rules) ? findingOf(risk, grant, level, risk.says, [...risk.rules]) : undefined;
+  const needed = [risk.rules, ...(risk.alsoNeeds ? [risk.alsoNeeds] : [])];
+  if (!overlaps(grant.rules, needed.flat()) || !needed.every((part) => overlaps(held, part))) return undefined;
+
+  const rules = intersect(grant.rules, needed.flat()).filter(canBeRequested);
+  if (rules.length === 0) return undefined;
+  if (!isNamed(rules) || isNamed(risk.rules)) return findingOf(risk, grant, level, risk.says, rules);
+  const names = sortedUnique(rules.flatMap((rule) => rule.resourceNames!));
+  const protects = risk.named && !names.some((name) => risk.dangerousNames?.test(name));
+  const says = risk.saysNamed ? `${risk.saysNamed} ${listOf(names, 2)}` : `${risk.says} (${listOf(names, 1)})`;
+  return findingOf(risk, grant, protects ? milder(level, risk.named!) : level, says, rules);
+}
+
+/** The empty name matches a request on the whole collection, so it is no limit. */
+const isNamed = (rules: Rules): boolean =>
+  rules.every(({ resourceNames }) => resourceNames?.length && !resourceNames.includes(''));
+
+/** A plain create carries no name, so a rule that limits it to names allows nothing by itself. */
+const canBeRequested = (rule: PolicyRule): boolean =>
+  !isNamed([rule]) ||
+  rule.verbs.some((verb) => verb !== 'create') ||
+  rule.resources!.some((resource) => resource.includes('/'));
+
+const milder = (a: Level, b: Level): Level => LEVELS[Math.max(rankOf(a), rankOf(b))]!;
+
+function wildcardIn(grant: Grant): Finding | undefined {
+  const rules = grant.rules
+    .filter(({ apiGroups, resources }) => apiGroups?.includes('*') || resources?.includes('*'))
+    .map((rule) => ({ ...rule, apiGroups: rule.apiGroups!.filter((group) => builtinGroups.has(group)) }))
+    .filter((rule) => rule.apiGroups.length > 0);
+  if (rules.length === 0 || covers(grant.rules, FULL_CONTROL.rules)) return undefined;
+  const widest = rules.filter((rule) => rule.resources!.includes('*') && !isNamed([rule]));
+  const level = widest.length > 0 ? levelIn(WILDCARD, grant)! : 'low';
+  const says = describeRule(widest[0] ?? rules[0]!, 3) + (rules.length > 1 ? ', among other wildcards,' : '');
+  return findingOf(WILDCARD, grant, level, says, rules);
+}
+
+function findingOf(risk: Omit<Risk, 'rules'>, grant: Grant, level: Level, says: string, rules: PolicyRule[]): Finding {
+  const { subject, namespace } = grant;
+  // The rule that gives all of it explains it better than one that gives a part.
+  const whole = (grant.sources ?? []).filter(({ rule }) => covers([rule], rules)).map(({ origin }) => origin);
+  const origins = whole.length > 0 ? whole : originsOf(grant, rules);
+  const at = origins[0] && { file: origins[0].file, line: origins[0].line };
+  return {
+    id: risk.id,
+    level,
+    message: `can ${says} ${placeOf(grant)}`,
+    subject,
+    namespace,
+    rules,
+    why: risk.why,
+    at,
+    origins,
+  };
+}

@@ -1,0 +1,64 @@
+import { isUrlRule, type PolicyRule, type Rules } from './rule.js';
+import { formatSubject, isUserFacingRole, type Subject } from './subject.js';
+import { READ_VERBS, RESOURCE_VERBS, WRITE_VERBS } from './verbs.js';
+
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+
+/** "a, b and c", or "a, b and 5 more" past `most`. */
+export function listOf(items: readonly string[], most = Infinity): string {
+  const shown = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+}
+
+export const describeScope = (namespace: string | null): string =>
+  namespace === null ? 'in the cluster' : `in namespace ${namespace}`;
+
+export const placeOf = ({ subject, namespace }: { subject: Subject; namespace: string | null }): string =>
+  isUserFacingRole(subject) ? 'wherever the role is bound' : describeScope(namespace);
+
+export function describeSubject(subject: Subject): string {
+  const isRole = subject.kind === 'ClusterRole' || subject.kind === 'Role';
+  return isRole ? `Whoever holds ${formatSubject(subject)}` : formatSubject(subject);
+}
+
+const visible = (value: string): string => (value.trim() === value && value !== '' ? value : JSON.stringify(value));
+
+/** "read" is exactly get, list and watch; "write" is exactly the five verbs that change things. */
+export function describeVerbs(verbs: readonly string[]): string {
+  if (verbs.includes('*')) return 'do anything to';
+  const words = new Set([...RESOURCE_VERBS.filter((verb) => verbs.includes(verb)), ...verbs]);
+  const collapse = (word: string, members: string[]): string[] =>
+    members.every((verb) => words.has(verb)) ? (members.forEach((verb) => words.delete(verb)), [word]) : [];
+  const read = collapse('read', READ_VERBS);
+  const write = collapse('write', WRITE_VERBS);
+  // A made-up verb must not pass for one of the two summaries.
+  const rest = [...words].map((verb) => (verb === 'read' || verb === 'write' ? `"${verb}"` : visible(verb)));
+  return listOf([...read, ...write, ...rest]);
+}
+
+export function describeTargets(rule: PolicyRule, most = Infinity): string {
+  const { apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [] } = rule;
+  if (isUrlRule(rule))
+    return nonResourceURLs.includes('*')
+      ? 'every URL'
+      : `${nonResourceURLs.length === 1 ? 'the URL' : 'the URLs'} ${listOf(nonResourceURLs, most)}`;
+  const everyResource = resources.includes('*');
+  const groups = apiGroups.includes('*')
+    ? 'any API group'
+    : listOf(
+        apiGroups.map((group) => group || 'core'),
+        most,
+      );
+  const what = everyResource ? 'every resource' : listOf(resources.map(visible), most);
+  const names = resourceNames.length > 0 ? ` named ${listOf(resourceNames.map(visible), most)}` : '';
+  return `${what}${groups === 'core' && !everyResource && apiGroups[0] === '' ? '' : ` (${groups})`}${names}`;
+}
+
+/** Such as "read and create deployments (apps)". */
+export const describeRule = (rule: PolicyRule, most = Infinity): string =>
+  `${describeVerbs(rule.verbs)} ${describeTargets(rule, most)}`;
+
+export function describeRules(rules: Rules, most = Infinity): string {
+  const shown = rules.slice(0, most).map((rule) => describeRule(rule, most));
+  return [...shown, ...(rules.length > most ? [`and ${count(rules.length - most, 'more rule')}`] : [])].join('; ');
+}

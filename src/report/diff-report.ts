@@ -1,0 +1,104 @@
+import type { Heading } from '../packages/review.js';
+import type { Comparison, Move } from '../rbac/compare.js';
+import type { Finding } from '../rbac/finding.js';
+import { risksOf } from '../rbac/risks.js';
+import { formatSubject, subjectKey, type Subject } from '../rbac/subject.js';
+import { count } from '../rbac/words.js';
+import {
+  accountsOf,
+  avoidableNote,
+  findingLine,
+  ruleLines,
+  tally,
+  withoutImplied,
+  type Report,
+  type Section,
+} from './report.js';
+import { describePlacement, nameOf } from './review-report.js';
+
+export interface DiffWording {
+  title: string;
+  root?: string;
+  /** The verdict when something is gained, and when nothing is. */
+  widened: string;
+  fine: string;
+  notes?: string[];
+  /** Also explain each finding, and list every loss. */
+  all?: boolean;
+}
+
+/** Gains are always listed in full, since someone has to accept them. Losses need no decision. */
+const LOSSES_SHOWN = 8;
+
+export function diffReport(
+  comparison: Comparison,
+  { title, root, widened, fine, notes = [], all = false }: DiffWording,
+): Report {
+  const { moves } = comparison;
+  const moved = new Set(moves.flatMap(({ from, to }) => [subjectKey(from), subjectKey(to)]));
+  const stayed = ({ subject }: { subject?: Subject }): boolean => !subject || !moved.has(subjectKey(subject));
+  // A renamed account is one line, followed by whatever else changed for it.
+  const gained = [...comparison.gained.filter(stayed), ...moves.flatMap((move) => move.gained)];
+  const lost = [...comparison.lost.filter(stayed), ...moves.flatMap((move) => move.lost)];
+  const findings = withoutImplied([
+    ...comparison.findings.filter((finding) => stayed(finding) || !finding.origins),
+    ...moves.flatMap((move) => risksOf(move.gained, comparison.gained)),
+  ]);
+
+  const arrivals = moves.map(({ to }) => ({ subject: to, namespace: null, rules: [] }));
+  const gains = accountsOf(findings, [...gained, ...arrivals]).map(
+    ({ subject, heading, findings: own, grants }): Section => {
+      const move = subject && moves.find(({ to }) => subjectKey(to) === subjectKey(subject));
+      const renamed = move ? [{ mark: 'gains' as const, text: describeMove(move, comparison.findings) }] : [];
+      return {
+        heading,
+        lines: [...own.map((finding) => findingLine(finding, all)), ...renamed, ...ruleLines(grants, 'gains')],
+      };
+    },
+  );
+  const losses = accountsOf([], lost).map(({ heading, grants }): Section => {
+    const lines = ruleLines(grants, 'loses');
+    const left = all ? 0 : lines.length - LOSSES_SHOWN;
+    return left > 1
+      ? { heading, lines: lines.slice(0, LOSSES_SHOWN), more: `loses ${count(left, 'more rule')} (--all)` }
+      : { heading, lines };
+  });
+  for (const loss of losses) {
+    const same = gains.find(({ heading }) => heading === loss.heading);
+    if (same) Object.assign(same, { ...loss, lines: [...same.lines, ...loss.lines] });
+    else gains.push(loss);
+  }
+
+  const risks = findings.length > 0 ? ` New findings: ${tally(findings)}.` : '';
+  return {
+    title,
+    root,
+    verdict: comparison.widened ? `${widened}${risks}` : fine,
+    sections: gains,
+    notes: [...avoidableNote(findings), ...notes],
+  };
+}
+
+function describeMove({ from, to }: Move, findings: readonly Finding[]): string {
+  const carried = tally(
+    withoutImplied(findings.filter(({ subject, origins }) => origins && subjectKey(subject!) === subjectKey(to))),
+  );
+  return `permissions moved from ${formatSubject(from)}${carried ? ` (${carried})` : ''}`;
+}
+
+export function upgradeReport(comparison: Comparison, before: Heading, after: Heading, all = false): Report {
+  const modeChanged = before.installMode && after.installMode && before.installMode !== after.installMode;
+  return diffReport(comparison, {
+    title: `${nameOf(before)} → ${nameOf(after)}, ${describePlacement(after)}`,
+    root: after.source,
+    widened: 'The new version asks for more.',
+    fine:
+      comparison.lost.length > 0
+        ? 'The new version asks for less, and for nothing new.'
+        : 'The permissions are unchanged.',
+    notes: modeChanged
+      ? [`The old version's widest install mode is ${before.installMode}; pass --install-mode to compare one mode.`]
+      : [],
+    all,
+  });
+}

@@ -1,0 +1,100 @@
+// What a report says, apart from how it is drawn. Text, Markdown and HTML all render this.
+import { groupBy } from '../rbac/collections.js';
+import type { Location } from '../rbac/errors.js';
+import { LEVELS, rankOf, type Finding, type Level } from '../rbac/finding.js';
+import { originsOf, type Grant, type Origin } from '../rbac/grant.js';
+import { FULL_CONTROL } from '../rbac/risk-list.js';
+import { subjectKey, type Subject } from '../rbac/subject.js';
+import { describeRule, describeSubject, placeOf } from '../rbac/words.js';
+
+export interface Line {
+  /** A finding's level, or whether a permission is held, gained or lost. */
+  mark: Level | 'can' | 'gains' | 'loses';
+  text: string;
+  at?: Location;
+  details?: string[];
+}
+
+export interface Section {
+  heading: string;
+  lines: Line[];
+  /** Stands for the lines that were left out. */
+  more?: string;
+}
+
+export interface Report {
+  title: string;
+  verdict: string;
+  /** Locations are shown relative to this folder. */
+  root?: string;
+  sections: Section[];
+  notes: string[];
+}
+
+export function tally(findings: readonly Finding[]): string {
+  const byLevel = groupBy(findings, ({ level }) => level);
+  return LEVELS.flatMap((level) => (byLevel.has(level) ? [`${byLevel.get(level)!.length} ${level}`] : [])).join(', ');
+}
+
+const describeOrigin = ({ role, via }: Origin): string => `${role}, through ${via}`;
+const hookMark = (origins: readonly Origin[] = []): string =>
+  origins.length > 0 && origins.every(({ hook }) => hook) ? ' (Helm hook)' : '';
+
+export const AVOIDABLE_MARK = '†';
+
+export function findingLine({ level, message, at, why, origins, avoidableWith }: Finding, detailed: boolean): Line {
+  const text = `${message}${hookMark(origins)}${avoidableWith ? ` ${AVOIDABLE_MARK}` : ''}`;
+  const details = [
+    ...(why ? [why] : []),
+    ...new Set((origins ?? []).map((origin) => `From ${describeOrigin(origin)}.`)),
+  ];
+  return { mark: level, text, at, details: detailed ? details : undefined };
+}
+
+export function avoidableNote(findings: readonly Finding[]): string[] {
+  const mode = findings.find((finding) => finding.avoidableWith)?.avoidableWith;
+  return mode ? [`${AVOIDABLE_MARK} Not cluster-wide with --install-mode ${mode}.`] : [];
+}
+
+export function ruleLines(grants: readonly Grant[], mark: Line['mark']): Line[] {
+  return grants.flatMap((grant) =>
+    grant.rules.map((rule) => {
+      const origins = mark === 'loses' ? [] : originsOf(grant, [rule]);
+      return { mark, text: `${describeRule(rule)} ${placeOf(grant)}${hookMark(origins)}`, at: origins[0] };
+    }),
+  );
+}
+
+/** Full control of a scope says all that its other risks there would. */
+export function withoutImplied(findings: readonly Finding[]): Finding[] {
+  const controlled = groupBy(
+    findings.filter(({ id }) => id === FULL_CONTROL.id),
+    ({ subject }) => subjectKey(subject!),
+  );
+  return findings.filter(({ id, subject, namespace, origins }) => {
+    const scopes = origins && id !== FULL_CONTROL.id ? controlled.get(subjectKey(subject!)) : undefined;
+    return !scopes?.some((scope) => scope.namespace === null || scope.namespace === namespace);
+  });
+}
+
+export interface Account {
+  /** Absent for findings about the package as a whole. */
+  subject?: Subject;
+  heading: string;
+  findings: Finding[];
+  grants: Grant[];
+}
+
+/** Findings and grants by subject, the subject with the worst finding first. `findings` must be worst first. */
+export function accountsOf(findings: readonly Finding[], grants: readonly Grant[]): Account[] {
+  const keyOf = ({ subject }: { subject?: Subject }): string => (subject ? subjectKey(subject) : '');
+  const [findingsBy, grantsBy] = [groupBy(findings, keyOf), groupBy(grants, keyOf)];
+  const accounts = [...new Set([...findingsBy.keys(), ...grantsBy.keys()])].map((key): Account => {
+    const [own, held] = [findingsBy.get(key) ?? [], grantsBy.get(key) ?? []];
+    const { subject } = own[0] ?? held[0]!;
+    return { subject, heading: subject ? describeSubject(subject) : 'The package', findings: own, grants: held };
+  });
+  const rank = ({ subject, findings: [worst] }: Account): number =>
+    !subject && worst!.level === 'low' ? LEVELS.length + 1 : worst ? rankOf(worst.level) : LEVELS.length;
+  return accounts.sort((a, b) => rank(a) - rank(b));
+}

@@ -1,0 +1,104 @@
+import type { Heading, Review } from '../packages/review.js';
+import { rankOf, type Finding } from '../rbac/finding.js';
+import { minimizeGrants, type Grant } from '../rbac/grant.js';
+import { FULL_CONTROL } from '../rbac/risk-list.js';
+import { sortedUnique } from '../rbac/rule.js';
+import { count, listOf } from '../rbac/words.js';
+import {
+  accountsOf,
+  avoidableNote,
+  findingLine,
+  ruleLines,
+  tally,
+  withoutImplied,
+  type Account,
+  type Report,
+  type Section,
+} from './report.js';
+
+/** The findings and the accounts that fit on a screen, with their headings and the notes. */
+const SCREEN = { findings: 18, accounts: 6, rules: 4 };
+
+export const nameOf = ({ name, version, source }: Heading): string =>
+  name ? `${name} ${version ?? ''}`.trim() : source;
+
+export const describePlacement = ({ namespace, installMode }: Heading): string =>
+  `in namespace ${namespace}${installMode ? `, install mode ${installMode}` : ''}`;
+
+export function reviewReport(review: Review, all: boolean): Report {
+  const findings = all ? review.findings : withoutImplied(review.findings);
+  const accounts = accountsOf(findings, minimizeGrants(review.grants));
+  const subjects = accounts.filter(({ grants }) => grants.length > 0).length;
+  const granted =
+    subjects > 0
+      ? `permissions to ${count(subjects, 'subject')}`
+      : review.unresolved.length > 0
+        ? 'only what is defined elsewhere'
+        : 'no permissions';
+  const beyond = review.acceptedBy ? ` beyond ${review.acceptedBy}` : '';
+  return {
+    title: `${nameOf(review.package)}, ${describePlacement(review.package)}`,
+    verdict: `Grants ${granted}${beyond}. ${findings.length > 0 ? `Findings: ${tally(findings)}.` : 'No findings.'}`,
+    root: review.package.source,
+    sections: all ? accounts.map(wholeSection) : screenOf(accounts),
+    notes: [...avoidableNote(findings), ...review.notes],
+  };
+}
+
+const wholeSection = ({ heading, findings, grants }: Account): Section => ({
+  heading,
+  lines: [...findings.map((finding) => findingLine(finding, true)), ...ruleLines(grants, 'can')],
+});
+
+function screenOf(accounts: Account[]): Section[] {
+  const [shown, hidden] = [accounts.slice(0, SCREEN.accounts), accounts.slice(SCREEN.accounts)];
+  // Each account's worst finding comes first, then the worst of the rest, taking turns within a level.
+  const ranked = shown.flatMap(({ findings }) =>
+    findings.map((finding, turn) => ({ finding, turn, rank: turn === 0 ? -1 : rankOf(finding.level) })),
+  );
+  const kept = new Set(
+    ranked
+      .sort((a, b) => a.rank - b.rank || a.turn - b.turn)
+      .slice(0, SCREEN.findings)
+      .map(({ finding }) => finding),
+  );
+  const sections = shown.map((account) => briefSection(account, kept));
+  if (hidden.length === 0) return sections;
+  const left = tally(hidden.flatMap(({ findings }) => findings));
+  const more = `${listOf(
+    hidden.map(({ heading }) => heading),
+    2,
+  )}${left ? ` (${left})` : ''}; --all shows them`;
+  return [...sections, { heading: `${hidden.length} more`, lines: [], more }];
+}
+
+function briefSection({ heading, findings, grants }: Account, kept: ReadonlySet<Finding>): Section {
+  const lines = findings.filter((finding) => kept.has(finding)).map((finding) => findingLine(finding, false));
+  const left = findings.filter((finding) => !kept.has(finding));
+  const rules = grants.reduce((sum, grant) => sum + grant.rules.length, 0);
+  if (findings.some(({ id, namespace }) => id === FULL_CONTROL.id && namespace === null) && left.length === 0)
+    return { heading, lines };
+  const isShort = grants.every((grant) =>
+    grant.rules.every(({ resources = [], apiGroups = [] }) => resources.length + apiGroups.length <= 6),
+  );
+  if (rules <= SCREEN.rules && isShort && left.length === 0)
+    return { heading, lines: [...lines, ...ruleLines(grants, 'can')] };
+  const parts = [
+    ...(left.length > 0 ? [`${tally(left)} more`] : []),
+    ...(rules > 0 ? [`${count(rules, 'rule')} in all, ${reachOf(grants)}`] : []),
+  ];
+  return { heading, lines, more: `${parts.join('; ')} (--all)` };
+}
+
+function reachOf(grants: readonly Grant[]): string {
+  const rules = grants.flatMap((grant) => grant.rules);
+  const groups = sortedUnique(rules.flatMap(({ apiGroups = [] }) => apiGroups));
+  return groups.includes('*')
+    ? 'some on every API group'
+    : `on ${
+        listOf(
+          groups.map((group) => group || 'core'),
+          3,
+        ) || 'URLs'
+      }`;
+}

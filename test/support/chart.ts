@@ -1,0 +1,35 @@
+import { clusterBinding, clusterRole, account, RBAC, rule, yaml } from './manifests.js';
+
+const extra = (name, rules, annotations = undefined) =>
+  yaml(clusterRole(name, rules, { annotations }), clusterBinding(name, [account(name)], { annotations }));
+
+/** A chart with RBAC in each place where it can be overlooked. */
+export const CHART = {
+  'chart/Chart.yaml': 'apiVersion: v2\nname: demo\nversion: 1.2.3\n',
+  'chart/values.yaml': 'secrets: false\n',
+  'chart/templates/rbac.yaml': `apiVersion: ${RBAC}/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+{{- if .Values.secrets }}
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+{{- end }}
+---
+apiVersion: ${RBAC}/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}
+roleRef: {apiGroup: ${RBAC}, kind: ClusterRole, name: {{ .Release.Name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
+`,
+  'chart/templates/hook.yaml': extra('hook', [rule('get', 'nodes secrets')], { 'helm.sh/hook': 'pre-install' }),
+  'chart/templates/upgrade.yaml': `{{- if .Release.IsUpgrade }}\n${extra('upgrade', [rule('delete', 'pods')])}{{- end }}\n`,
+  'chart/crds/smuggled.yaml': extra('crds', [rule('get', 'services')]),
+};
