@@ -17,3 +17,35 @@ export function slug(text: string, most = 63): string {
     .slice(0, most)
     .replace(/^-|-$/g, '');
 }
+
+/** Starts the name of every RBAC object that the controller writes. */
+export const RBAC_PREFIX = 'remit:';
+
+export const LABELS = {
+  managed: `${GROUP}/managed`,
+  request: `${GROUP}/request`,
+  template: `${GROUP}/template`,
+  organization: `${GROUP}/organization`,
+  project: `${GROUP}/project`,
+  claim: `${GROUP}/claim`,
+  released: `${GROUP}/released`,
+  olmGate: `${GROUP}/olm-gate`,
+  /** On Remit's CRDs. */
+  api: `${GROUP}/api`,
+} as const;
+
+export const ANNOTATIONS = {
+  owner: `${GROUP}/owner`,
+  approvedBy: `${GROUP}/approved-by`,
+  approvedAt: `${GROUP}/approved-at`,
+  signature: `${GROUP}/signature`,
+  inventory: `${GROUP}/inventory`,
+  namespaceLabels: `${GROUP}/namespace-labels`,
+} as const;
+
+export const NAMESPACE_FINALIZER = `${GROUP}/delete-namespace`;
+
+export const featuresConfigMap = (request: string): string => `remit-${request}`;
+
+/** Names hold no dots, so no two parts share a plan. */
+export const planName = (request: string, feature?: string): string => (feature ? `${request}.${feature}` : request);

@@ -1,5 +1,5 @@
 import type { PolicyRule } from '../rbac/rule.js';
-import type { Subject } from '../rbac/subject.js';
+import { canonicalSubject, type Subject } from '../rbac/subject.js';
 import { RBAC_GROUP } from '../rbac/verbs.js';
 import {
   CLUSTER_ROLE,
@@ -33,3 +33,9 @@ export function bindingObject(
     ),
   };
 }
+
+/** A ServiceAccount with no namespace is in the binding's. */
+export const subjectsOfBinding = ({ metadata, subjects = [] }: BindingObject): Subject[] =>
+  subjects.map(({ kind, name, namespace }) =>
+    canonicalSubject({ kind, name, namespace: namespace || metadata.namespace }),
+  );

@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../api/version.js';
+import { registerCutCommands } from './cut/commands.js';
 import { EXIT_UNDECIDED, printError } from './output.js';
+import { registerQueryCommands } from './query/commands.js';
 import { registerReviewCommands } from './review/commands.js';
 
 const program = new Command('remit')
@@ -13,6 +15,8 @@ const program = new Command('remit')
 
 // Registration only declares; each action imports its own code, so no command pays for another's.
 registerReviewCommands(program);
+registerCutCommands(program);
+registerQueryCommands(program);
 
 // A reader such as `head` may leave early; the verdict still stands.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -35,7 +35,33 @@ export function withSourceOptions(command: Command): Command {
     .option('--kube-version <version>', "Kubernetes version for a chart's .Capabilities");
 }
 
-export const packageOptions = ({ targetNamespace, ...flags }: SourceFlags): PackageOptions => ({
+export const packageOptions = ({
+  targetNamespace,
+  ...flags
+}: SourceFlags & ProfileFlags): PackageOptions & ProfileFlags => ({
   ...flags,
   targetNamespaces: targetNamespace && [...new Set(targetNamespace)].sort(),
 });
+
+export interface ProfileFlags {
+  profile?: string;
+  decline?: string[];
+  confine?: string[];
+}
+
+export function withProfileOptions(command: Command): Command {
+  return command
+    .option('--profile <file>', 'a profile that names features, declines some and confines rules')
+    .option('--decline <features>', 'leave these features out', commaSeparated)
+    .option('--confine <namespaces>', 'make cluster-wide rules on namespaced resources hold only here', commaSeparated);
+}
+
+export function withClusterOptions(command: Command): Command {
+  if (!command.options.some(({ long }) => long === '--namespace'))
+    command.option('-n, --namespace <name>', "the namespace (default: the context's)");
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig to use (default: KUBECONFIG, then ~/.kube/config)')
+    .option('--context <name>', 'the kubeconfig context to use')
+    .option('--as <user>', 'impersonate this user')
+    .option('--as-group <group>', 'impersonate this group too (repeatable)', repeated);
+}

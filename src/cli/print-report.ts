@@ -16,6 +16,6 @@ export function printReport(format: string, report: () => Report, json: () => un
   print(format === 'json' ? toJson(json()) : format === 'markdown' ? toMarkdown(report()) : reportText(report()));
 }
 
-export function printTable(format: string, rows: string[][], json: () => unknown): void {
-  print(format === 'json' ? toJson(json()) : format === 'markdown' ? toMarkdownTable(rows) : toTable(rows));
+export function printTable(format: string, rows: () => string[][], json: () => unknown): void {
+  print(format === 'json' ? toJson(json()) : format === 'markdown' ? toMarkdownTable(rows()) : toTable(rows()));
 }

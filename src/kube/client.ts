@@ -87,6 +87,11 @@ export class KubeClient {
     });
   }
 
+  /** The API server's clock, to within a second or so. */
+  serverTime(): number {
+    return Date.now() + this.#transport.clockOffsetMs;
+  }
+
   close(): void {
     this.#transport.close();
   }
@@ -118,6 +123,7 @@ export class KubeClient {
       if (method !== 'GET') this.#options.beforeWrite?.();
       const response = await this.#send(request, credentials, attempt < MAX_ATTEMPTS);
       if (!response) continue;
+      this.#transport.noteServerTime(response.headers.date);
       if (response.status < 300) return response.body;
       const error = new ApiError(response.status, messageOf(response, await readText(response.body)));
       const wait = response.headers['retry-after'] ?? (response.status === 429 ? '1' : undefined);

@@ -40,6 +40,7 @@ const WINDOW_BYTES = 8 << 20;
 
 /** One HTTP/2 connection to an API server, replaced whenever it closes, drains or falls silent. */
 export class Transport {
+  clockOffsetMs = 0;
   readonly #url: URL;
   readonly #pingMs: number;
   readonly #sessions = new Set<http2.ClientHttp2Session>();
@@ -66,6 +67,12 @@ export class Transport {
     }
   }
 
+  noteServerTime(date: string | undefined): void {
+    const offset = Date.parse(date ?? '') - Date.now();
+    // The header has whole seconds, so a smaller difference is no evidence of skew.
+    if (!Number.isNaN(offset)) this.clockOffsetMs = Math.abs(offset) > 2000 ? offset : 0;
+  }
+
   close(): void {
     for (const session of this.#sessions) session.destroy();
   }
@@ -77,7 +84,8 @@ export class Transport {
     current?.session.close();
     const session = http2.connect(this.#url.origin, {
       ...tls,
-      ALPNProtocols: ['h2', 'http/1.1'],
+      // Offers both protocols in the handshake; Node's types list the option for servers only.
+      ...{ allowHTTP1: true },
       maxSessionMemory: 1000,
       settings: { initialWindowSize: WINDOW_BYTES },
     });

@@ -8,7 +8,7 @@ import { count, describeRules, describeScope } from '../rbac/words.js';
 import { LIMITS } from './limits.js';
 import { isHook } from './manifest.js';
 import type { RoleDefinition } from './rbac-objects.js';
-import { aggregatorFor, titleOfRole, type Use } from './uses.js';
+import { aggregatorFor, titleOfRole, writtenRules, type Use } from './uses.js';
 
 export function grantOf({ subject, namespace, roles, via, binding }: Use): Grant {
   const sources = roles.flatMap((role) =>
@@ -34,11 +34,22 @@ export function grantsOf(uses: readonly Use[]): Grant[] {
 
 const STANDARD_LABELS = USER_FACING_ROLES.map(aggregationLabel);
 
-/** The labels by which, going by their name, roles outside the package may aggregate this one. */
-export const openLabelsOf = ({ labels = {} }: RoleDefinition): string[] =>
-  Object.entries(labels)
-    .filter(([key]) => /aggregat/i.test(key) && !STANDARD_LABELS.includes(key))
-    .map(([key, value]) => `${key}=${value}`);
+export const isAggregationLabel = (key: string): boolean => /aggregat/i.test(key);
+
+/** Roles outside the package may select a label that, going by its name, is for aggregation. The label is the subject. */
+export function labelUsesOf(roles: readonly RoleDefinition[]): Use[] {
+  const aggregate = aggregatorFor(roles);
+  return roles.flatMap((role) =>
+    Object.entries(role.labels ?? {})
+      .filter(([key]) => isAggregationLabel(key) && !STANDARD_LABELS.includes(key))
+      .map(([key, value]): Use => ({
+        subject: { kind: 'ClusterRole', name: `${key}=${value}` },
+        namespace: null,
+        roles: aggregate([role]),
+        via: `the label ${key}`,
+      })),
+  );
+}
 
 export function outsideRole(reference: string, subject: Subject, namespace: string | null, at?: Location): Unresolved {
   const message = `gets ${reference}, which is not in the package, ${describeScope(namespace)}`;
@@ -66,13 +77,12 @@ export function unresolvedOf(uses: readonly Use[], roles: readonly RoleDefinitio
       .flatMap((role) => selectorsOf(role, { kind: 'ClusterRole', name: role.name }, null)),
   ];
 
-  const aggregate = aggregatorFor(roles);
-  const labelled = roles.flatMap((role) => openLabelsOf(role).map((label) => ({ label, role })));
-  const labels = [...groupBy(labelled, ({ label }) => label)].map(([reference, same]): Unresolved => {
-    const reached = aggregate(same.map(({ role }) => role));
-    const rules = minimize(reached.flatMap((role) => role.rules.map(({ rule }) => rule)));
-    const message = `any role that selects ${reference} can ${describeRules(rules, 2) || 'do nothing more'}`;
-    return { kind: 'label', reference, namespace: null, rules, message, at: same[0]!.role.manifest!.at };
-  });
+  const labels = [...groupBy(labelUsesOf(roles), ({ subject }) => subject.name)].map(
+    ([reference, same]): Unresolved => {
+      const rules = minimize(writtenRules(same.flatMap((use) => use.roles)));
+      const message = `any role that selects ${reference} can ${describeRules(rules, 2) || 'do nothing more'}`;
+      return { kind: 'label', reference, namespace: null, rules, message, at: same[0]!.roles[0]!.manifest!.at };
+    },
+  );
   return [...outsideRoles, ...selectors, ...labels];
 }

@@ -6,6 +6,7 @@ import { compare, missingPermissions, type Comparison } from '../rbac/compare.js
 import { RemitError } from '../rbac/errors.js';
 import { minimizeGrants, type Permissions, type Unresolved } from '../rbac/grant.js';
 import { compareText } from '../rbac/rule.js';
+import { anySubject, grantSchema } from './grant-schema.js';
 import { outsideRole } from './grants.js';
 import { INSTALL_MODES, type InstallMode } from './install-modes.js';
 import { parseManifests, type Manifest } from './manifest.js';
@@ -34,21 +35,13 @@ export interface Lock {
 const RECORD = `${GROUP}/lock`;
 const HEADER = '# Written by remit lock. Applying this file approves the permissions in it.\n';
 
-const anySubject = z.strictObject({
-  kind: z.enum(['ServiceAccount', 'User', 'Group', 'ClusterRole', 'Role']),
-  name: z.string(),
-  namespace: z.string().optional(),
-});
-
 /** What `check` needs and an approval's spec cannot say. */
 const recordSchema = z.strictObject({
   version: z.literal(1, 'this lock was written by a newer Remit'),
   releaseName: z.string().optional(),
   installMode: z.enum(INSTALL_MODES).optional(),
   targetNamespaces: z.array(dnsLabel).optional(),
-  grants: z
-    .array(z.strictObject({ subject: anySubject, namespace: z.string().nullable(), rules: policyRules }))
-    .optional(),
+  grants: z.array(grantSchema).optional(),
   unresolved: z
     .array(
       z.strictObject({
@@ -145,13 +138,11 @@ export function lockText(parts: readonly Part[], settings: LockSettings, previou
 export function splitUnresolved(unresolved: readonly Unresolved[]): { followed: RoleFollowing[]; rest: Unresolved[] } {
   const prefix = 'ClusterRole ';
   const isFollowed = ({ kind, reference }: Unresolved): boolean => kind === 'role' && reference.startsWith(prefix);
-  const followed = unresolved
-    .filter(isFollowed)
-    .map(({ subject, namespace, reference }) => ({
-      subject: subject!,
-      namespace,
-      clusterRole: reference.slice(prefix.length),
-    }));
+  const followed = unresolved.filter(isFollowed).map(({ subject, namespace, reference }) => ({
+    subject: subject!,
+    namespace,
+    clusterRole: reference.slice(prefix.length),
+  }));
   return { followed, rest: unresolved.filter((item) => !isFollowed(item)) };
 }
 

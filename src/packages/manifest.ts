@@ -114,6 +114,12 @@ export function derivedManifest(
   return { object: typed, complete: () => typed, at: parent.at, locate: parent.locate, ...more };
 }
 
+/** The same manifest with some top-level fields replaced. */
+export function editedManifest(manifest: Manifest, fields: Mapping): Manifest {
+  const object = { ...manifest.complete(), ...fields };
+  return { ...manifest, object, complete: () => object, text: undefined };
+}
+
 export const hasKind = ({ object }: Manifest, group: string, ...kinds: string[]): boolean =>
   kinds.includes(object.kind) && groupOf(object.apiVersion) === group;
 

@@ -1,4 +1,4 @@
-import { ROLE, SERVICE_ACCOUNT, typeMetaOf, type KubeObject } from '../api/objects.js';
+import { ROLE, SERVICE_ACCOUNT, typeMetaOf, type KubeObject, type ObjectMeta } from '../api/objects.js';
 import { bindingObject, roleObject } from '../api/rbac-builders.js';
 import { groupBy } from '../rbac/collections.js';
 import type { Finding } from '../rbac/finding.js';
@@ -7,7 +7,7 @@ import { serviceAccount } from '../rbac/subject.js';
 import { READ_VERBS } from '../rbac/verbs.js';
 import { Fields } from './fields.js';
 import { chooseInstallMode, INSTALL_MODES, type InstallMode, type Placement } from './install-modes.js';
-import { CSV_KIND, derivedManifest, RBAC_KINDS, type Manifest } from './manifest.js';
+import { CSV_KIND, derivedManifest, editedManifest, RBAC_KINDS, type Manifest } from './manifest.js';
 import { foldKeysAsOlm } from './olm-case.js';
 
 export interface Bundle {
@@ -22,7 +22,7 @@ export interface Bundle {
   csv: Manifest;
 }
 
-export const TARGET_NAMESPACES = 'olm.targetNamespaces';
+const TARGET_NAMESPACES = 'olm.targetNamespaces';
 
 export const isCsv = ({ object }: Manifest): boolean => object.kind === CSV_KIND;
 
@@ -206,4 +206,13 @@ function deploymentObject(
     },
   };
   return object;
+}
+
+/** Tells a Deployment that came from a CSV which namespaces to watch. */
+export function withTargetNamespaces(deployment: Manifest, namespaces: readonly string[]): Manifest {
+  const spec = structuredClone(deployment.object.spec) as { template?: { metadata?: ObjectMeta } };
+  const annotations = spec.template?.metadata?.annotations;
+  if (annotations?.[TARGET_NAMESPACES] === undefined) return deployment;
+  annotations[TARGET_NAMESPACES] = namespaces.join();
+  return editedManifest(deployment, { spec });
 }

@@ -35,10 +35,18 @@ export interface Package extends Permissions, RbacObjects {
 
 /** Reads a file, folder, `-`, OLM bundle, Helm chart or kustomization. */
 export async function loadPackage(path: string, options: PackageOptions = {}): Promise<Package> {
-  const { namespace = 'default', installMode, targetNamespaces } = options;
-  const invalid = [namespace, ...(targetNamespaces ?? [])].find((name) => !DNS_LABEL.test(name));
+  const placement = placementOf(options);
+  return analyse(await readSource(path, { ...options, namespace: placement.namespace }), placement);
+}
+
+export function checkNamespaces(names: readonly string[]): void {
+  const invalid = names.find((name) => !DNS_LABEL.test(name));
   if (invalid !== undefined) throw new RemitError(`"${invalid}" is not a valid namespace name`);
-  return analyse(await readSource(path, { ...options, namespace }), { namespace, installMode, targetNamespaces });
+}
+
+export function placementOf({ namespace = 'default', installMode, targetNamespaces }: PackageOptions): Placement {
+  checkNamespaces([namespace, ...(targetNamespaces ?? [])]);
+  return { namespace, installMode, targetNamespaces };
 }
 
 export function analyse(source: Source, placement: Placement): Package {

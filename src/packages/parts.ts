@@ -1,10 +1,12 @@
-import { slug } from '../api/names.js';
+import { DNS_LABEL, slug } from '../api/names.js';
+import { RemitError } from '../rbac/errors.js';
 import type { Permissions } from '../rbac/grant.js';
 import type { Package } from './package.js';
 
 /** What is approved as one: the required permissions, or those of one feature. */
 export interface Part extends Permissions {
   feature?: string;
+  description?: string;
 }
 
 export const unite = (parts: readonly Permissions[]): Permissions => ({
@@ -12,8 +14,9 @@ export const unite = (parts: readonly Permissions[]): Permissions => ({
   unresolved: parts.flatMap((part) => part.unresolved),
 });
 
-/** The release or the bundle's name. Plain manifests have neither, and a file name changes with each version. */
-export function defaultRequestName({ source, bundles, grants }: Package): string {
+/** Unless stated, the release or the bundle's name. Plain manifests have neither, and a file name changes with each version. */
+export function requestName({ source, bundles, grants }: Package, stated?: string): string {
+  if (stated !== undefined && !DNS_LABEL.test(stated)) throw new RemitError(`"${stated}" is not a valid request name`);
   const account = grants.find(({ subject }) => subject.kind === 'ServiceAccount')?.subject.name;
-  return slug(source.releaseName ?? bundles[0]?.name ?? account ?? '') || 'package';
+  return stated ?? (slug(source.releaseName ?? bundles[0]?.name ?? account ?? '') || 'package');
 }

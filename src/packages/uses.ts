@@ -1,6 +1,7 @@
 import { withAggregated } from '../rbac/aggregation.js';
 import { BUILTIN_ROLES } from '../rbac/builtins.js';
 import { groupBy } from '../rbac/collections.js';
+import type { PolicyRule } from '../rbac/rule.js';
 import { aggregationLabel, USER_FACING_ROLES, type Subject } from '../rbac/subject.js';
 import type { BindingDefinition, RbacObjects, RoleDefinition } from './rbac-objects.js';
 
@@ -35,6 +36,18 @@ export function aggregatorFor(
 ): (start: readonly RoleDefinition[]) => RoleDefinition[] {
   const pool = [...roles, ...builtinRoles].filter((role) => !role.namespace);
   return (start) => withAggregated(start, pool);
+}
+
+export const writtenRules = (roles: readonly RoleDefinition[]): PolicyRule[] =>
+  roles.flatMap((role) => role.rules.map(({ rule }) => rule));
+
+/** The rules of one of the package's roles or a built-in one, aggregation included. */
+export function rulesOfRole(
+  roles: readonly RoleDefinition[],
+  ref: { name: string; namespace?: string },
+): PolicyRule[] | undefined {
+  const named = [...roles, ...builtinRoles].filter((role) => keyOfRole(role) === keyOfRole(ref));
+  return named.length > 0 ? writtenRules(aggregatorFor(roles)(named)) : undefined;
 }
 
 export function usesOf({ roles, bindings }: RbacObjects): Use[] {

@@ -119,7 +119,7 @@ function movesBetween(before: readonly Grant[], after: readonly Grant[]): Move[]
 }
 
 /** An account's own namespace moves with it. */
-const renamed = (grants: Grant[], subject: Subject): Grant[] =>
+export const renamed = (grants: Grant[], subject: Subject): Grant[] =>
   grants.map((grant) => ({
     ...grant,
     subject,

@@ -1,4 +1,4 @@
-import { minimize, missing, overlaps } from './algebra.js';
+import { intersect, minimize, missing, overlaps } from './algebra.js';
 import { groupBy } from './collections.js';
 import type { Location } from './errors.js';
 import { compareText, isUrlRule, type PolicyRule, type Rules } from './rule.js';
@@ -108,3 +108,12 @@ export const minimizeGrants = (grants: readonly Grant[]): Grant[] => missingGran
 /** The written rules that give some of `rules`. */
 export const originsOf = (grant: Grant, rules: Rules): Origin[] =>
   (grant.sources ?? []).filter(({ rule }) => overlaps([rule], rules)).map(({ origin }) => origin);
+
+/** What both `a` and `b` give, to the narrower of each two subjects and in the narrower of each two scopes. */
+export function intersectGrants(a: readonly Grant[], b: readonly Grant[]): Grant[] {
+  const within = (grants: readonly Grant[], bounds: readonly Grant[]): Grant[] => {
+    const reaching = grantLookup(bounds);
+    return grants.map((grant) => ({ ...grant, rules: intersect(grant.rules, rulesOf(reaching(grant))) }));
+  };
+  return minimizeGrants([...within(a, b), ...within(b, a)]);
+}

@@ -25,6 +25,9 @@ export interface UrlRequest {
 
 export type AccessRequest = ResourceRequest | UrlRequest;
 
+export const EVERY_RESOURCE: PolicyRule = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
+export const EVERYTHING: Rules = [EVERY_RESOURCE, { nonResourceURLs: ['*'], verbs: ['*'] }];
+
 export const isUrlRule = (rule: PolicyRule): boolean => Boolean(rule.nonResourceURLs?.length);
 
 /** Orders by code unit, so that output is the same in every locale. */

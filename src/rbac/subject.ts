@@ -1,3 +1,5 @@
+import { RemitError } from './errors.js';
+
 /** Who is granted something. A ClusterRole or Role as subject stands for whoever is bound to that role. */
 export interface Subject {
   kind: 'ServiceAccount' | 'User' | 'Group' | 'ClusterRole' | 'Role';
@@ -27,6 +29,19 @@ export function subjectKey(subject: Subject): string {
 
 export function formatSubject({ kind, name, namespace }: Subject): string {
   return `${kind} ${namespace === undefined ? name : `${namespace}/${name}`}`;
+}
+
+/** Reads `sa:NAME`, `sa:NAMESPACE/NAME`, `user:NAME`, `group:NAME`, or an account's full user name. */
+export function parseSubject(text: string, defaultNamespace: string): Subject {
+  if (SERVICE_ACCOUNT_USER.test(text)) return canonicalSubject({ kind: 'User', name: text });
+  const [, kind, name] = /^(sa|serviceaccount|user|group)[:/](.+)$/is.exec(text) ?? [];
+  if (!kind || !name)
+    throw new RemitError(`"${text}" names no subject`, {
+      hint: 'write sa:NAME, sa:NAMESPACE/NAME, user:NAME or group:NAME',
+    });
+  if (/^[ug]/i.test(kind)) return canonicalSubject({ kind: /^u/i.test(kind) ? 'User' : 'Group', name });
+  const [first, second] = name.split(/[/:]/);
+  return second ? serviceAccount(first!, second) : serviceAccount(defaultNamespace, name);
 }
 
 /** The name and groups that the API server gives a request from this subject. */

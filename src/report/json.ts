@@ -21,7 +21,7 @@ export function grantJson(grant: Grant): object {
 }
 
 /** A finding's message with its subject in front, for readers that show it alone. */
-export const fullMessage = ({ subject, message }: Finding): string =>
+export const fullMessage = ({ subject, message }: Pick<Finding, 'subject' | 'message'>): string =>
   subject ? `${formatSubject(subject)} ${message}` : message;
 
 export const findingJson = (finding: Finding): object => located({ ...finding, message: fullMessage(finding) });

@@ -9,7 +9,7 @@ import { describeRule, describeSubject, placeOf } from '../rbac/words.js';
 
 export interface Line {
   /** A finding's level, or whether a permission is held, gained or lost. */
-  mark: Level | 'can' | 'gains' | 'loses';
+  mark: Level | 'can' | 'gains' | 'loses' | 'lacks' | 'used' | 'unused' | 'kept' | 'denied' | 'cut';
   text: string;
   at?: Location;
   details?: string[];

@@ -35,6 +35,12 @@ export function toText(report: Report, { colour = false, columns = Infinity }: T
     can: dim,
     gains: yellow,
     loses: green,
+    lacks: red,
+    used: green,
+    unused: yellow,
+    kept: cyan,
+    denied: red,
+    cut: yellow,
   };
 
   const draw = ({ mark, text, at, details = [] }: Line, width: number): string[] => {

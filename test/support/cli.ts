@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -31,4 +31,11 @@ export function folderWith(files = {}) {
     writeFileSync(join(folder, path), content);
   }
   return folder;
+}
+
+/** A PATH on which `remit` is this build. */
+export function pathWithRemit(path = process.env.PATH) {
+  const folder = folderWith();
+  for (const name of ['remit', 'kubectl-remit']) symlinkSync(REMIT, join(folder, name));
+  return `${folder}:${path}`;
 }

@@ -1,9 +1,10 @@
 import { dirname } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { NAMESPACE } from '../../src/api/objects.js';
 import { reviewAccess } from '../../src/kube/access-review.js';
-import { ignoring } from '../../src/kube/client.js';
+import { ignoring, KubeClient } from '../../src/kube/client.js';
 import { userInfoOf } from '../../src/rbac/subject.js';
+import { accountToken } from '../../src/sandbox/accounts.js';
 import { startControlPlane } from '../../src/sandbox/control-plane.js';
 import { findTool } from '../../src/sandbox/tools.js';
 import { remit, run } from './cli.js';
@@ -32,6 +33,12 @@ export async function helpersFor(plane) {
     kubectl,
     apply,
     ask,
+    /** A client with a real token of the account. */
+    async clientOf(subject) {
+      const client = new KubeClient(plane.endpointFor(await accountToken(plane.admin, subject)));
+      onTestFinished(() => client.close());
+      return client;
+    },
     /** The authorizer's answer: `can(account(), 'get', 'secrets', 'team-a')`. */
     can: (subject, verb, target, namespace = null, name = undefined) =>
       ask(subject, request(verb, target, name), namespace),

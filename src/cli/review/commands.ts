@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { LEVELS } from '../../rbac/finding.js';
-import { examples, outputOption, SOURCE_HELP, withSourceOptions } from '../options.js';
+import { examples, outputOption, SOURCE_HELP, withProfileOptions, withSourceOptions } from '../options.js';
 
 const lockOption = (): Option => new Option('--lock <file>', 'the lock file').default('remit.lock.yaml');
 
@@ -22,11 +22,11 @@ export function registerReviewCommands(program: Command): void {
     .argument('<old>', SOURCE_HELP)
     .argument('<new>', 'likewise')
     .option('--all', 'explain each finding, and list every loss')
-    .addOption(outputOption())
+    .addOption(outputOption('profile'))
     .addHelpText('after', examples('diff v1.yaml v2.yaml -n ray-system', 'diff old-1.0.tgz new-1.1.tgz -o markdown'))
     .action(async (old, current, flags) => (await import('./diff.js')).runDiff(old, current, flags));
 
-  withSourceOptions(program.command('lock'))
+  withProfileOptions(withSourceOptions(program.command('lock')))
     .description('accept what a package asks for, in a lock file')
     .argument('<source>', SOURCE_HELP)
     .addOption(lockOption())
@@ -35,7 +35,7 @@ export function registerReviewCommands(program: Command): void {
     .addHelpText('after', examples('lock ./chart -n ray-system', 'lock ./chart --prune'))
     .action(async (source, flags) => (await import('./lock.js')).runLock(source, flags));
 
-  withSourceOptions(program.command('check'))
+  withProfileOptions(withSourceOptions(program.command('check')))
     .description('exit 1 if a package asks for more than its lock file')
     .argument('<source>', SOURCE_HELP)
     .addOption(lockOption())

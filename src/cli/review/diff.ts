@@ -1,11 +1,14 @@
 import { diff } from '../../packages/diff.js';
-import { loadPackage } from '../../packages/package.js';
+import { loadPackage, type Package } from '../../packages/package.js';
 import { headingOf } from '../../packages/review.js';
+import type { Comparison } from '../../rbac/compare.js';
 import { RemitError } from '../../rbac/errors.js';
+import { formatSubject } from '../../rbac/subject.js';
+import { printable } from '../../report/escape.js';
 import { upgradeReport } from '../../report/diff-report.js';
-import { comparisonJson } from '../../report/json.js';
+import { comparisonJson, fullMessage } from '../../report/json.js';
 import { packageOptions, type SourceFlags } from '../options.js';
-import { EXIT_AGAINST } from '../output.js';
+import { EXIT_AGAINST, print, tell } from '../output.js';
 import { printReport, type OutputFlags } from '../print-report.js';
 
 export async function runDiff(
@@ -18,11 +21,20 @@ export async function runDiff(
   // An upgrade keeps its release name, even when the chart is renamed.
   const after = await loadPackage(newPath, { releaseName: before.source.releaseName, ...packageOptions(flags) });
   const comparison = diff(before, after);
+  if (comparison.widened) process.exitCode = EXIT_AGAINST;
+  if (flags.output === 'profile') return printProfile(before, after, comparison);
   const headings = { old: headingOf(before), new: headingOf(after) };
   printReport(
     flags.output,
     () => upgradeReport(comparison, headings.old, headings.new, flags.all),
     () => ({ ...comparisonJson(comparison), ...headings }),
   );
-  if (comparison.widened) process.exitCode = EXIT_AGAINST;
+}
+
+async function printProfile(before: Package, after: Package, comparison: Comparison): Promise<void> {
+  const { decliningProfile, featuresOfUpgrade } = await import('../../packages/cut/suggest.js');
+  print(decliningProfile(featuresOfUpgrade(before, after, comparison)));
+  const moves = comparison.moves.map(({ from, to }) => `${formatSubject(to)} takes over from ${formatSubject(from)}`);
+  for (const gain of [...moves, ...comparison.unresolved.filter(({ kind }) => kind !== 'label').map(fullMessage)])
+    tell(printable(`A profile cannot decline this gain: ${gain}.`));
 }

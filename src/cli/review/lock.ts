@@ -1,6 +1,5 @@
-import { DNS_LABEL } from '../../api/names.js';
 import { checkLock, lockText, parseLock, type LockSettings } from '../../packages/lock.js';
-import { defaultRequestName } from '../../packages/parts.js';
+import { requestName } from '../../packages/parts.js';
 import { compare } from '../../rbac/compare.js';
 import { RemitError } from '../../rbac/errors.js';
 import { printable } from '../../report/escape.js';
@@ -10,12 +9,10 @@ import { replaceFile } from '../write-file.js';
 import { loadAsLocked, readLock, type LockFlags } from './locked-source.js';
 
 export async function runLock(source: string, flags: LockFlags & { name?: string; prune?: boolean }): Promise<void> {
-  if (flags.name !== undefined && !DNS_LABEL.test(flags.name))
-    throw new RemitError(`"${flags.name}" is not a valid request name`);
   const previous = await readLock(flags.lock);
-  const { pkg, parts } = await loadAsLocked(source, flags, previous);
+  const { original, pkg, parts } = await loadAsLocked(source, flags, previous);
   const settings: LockSettings = {
-    request: flags.name ?? previous?.settings.request ?? defaultRequestName(pkg),
+    request: requestName(original, flags.name ?? previous?.settings.request),
     namespace: pkg.placement.namespace,
     releaseName: pkg.source.releaseName ?? flags.releaseName,
     installMode: pkg.bundles.length === 1 ? pkg.bundles[0]!.installMode : pkg.placement.installMode,

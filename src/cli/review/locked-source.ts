@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
+import { partsOf } from '../../packages/cut/features.js';
 import { parseLock, type Lock } from '../../packages/lock.js';
-import { loadPackage, type Package } from '../../packages/package.js';
+import type { Package } from '../../packages/package.js';
 import type { Part } from '../../packages/parts.js';
 import { readTextFile } from '../../packages/sources/files.js';
-import { packageOptions, type SourceFlags } from '../options.js';
+import { loadCut } from '../load-cut.js';
+import { packageOptions, type ProfileFlags, type SourceFlags } from '../options.js';
 
-export interface LockFlags extends SourceFlags {
+export interface LockFlags extends SourceFlags, ProfileFlags {
   lock: string;
 }
 
@@ -18,10 +20,10 @@ export async function loadAsLocked(
   source: string,
   flags: LockFlags,
   lock: Lock | undefined,
-): Promise<{ pkg: Package; parts: Part[] }> {
+): Promise<{ original: Package; pkg: Package; parts: Part[] }> {
   const stated = packageOptions(flags);
   const { namespace, releaseName, installMode, targetNamespaces } = lock?.settings ?? {};
   const placement = stated.installMode || stated.targetNamespaces ? {} : { installMode, targetNamespaces };
-  const pkg = await loadPackage(source, { namespace, releaseName, ...stated, ...placement, exclude: [flags.lock] });
-  return { pkg, parts: [{ grants: pkg.grants, unresolved: pkg.unresolved }] };
+  const cut = await loadCut(source, { namespace, releaseName, ...stated, ...placement, exclude: [flags.lock] });
+  return { original: cut.original, pkg: cut.result, parts: partsOf(cut) };
 }

@@ -19,6 +19,7 @@ export interface HelmOptions {
 export interface RenderedChart extends ParsedFile {
   releaseName: string;
   version: string;
+  annotations?: Record<string, string>;
 }
 
 async function helm(args: string[]): Promise<string> {
@@ -38,7 +39,9 @@ export async function renderChart(
 ): Promise<RenderedChart> {
   const chart = resolve(path);
   const { value } = parseDocument({ text: await helm(['show', 'chart', chart]), line: 1, json: false }, path);
-  const { name, version } = (isMapping(value) ? value : {}) as { name: string; version: string };
+  const { name, version, annotations } = (isMapping(value) ? value : {}) as Omit<RenderedChart, 'releaseName'> & {
+    name: string;
+  };
   const releaseName = options.releaseName ?? name;
   const flags = (flag: string, values: readonly string[] = []): string[] => values.map((text) => `--${flag}=${text}`);
   const args = [
@@ -77,5 +80,5 @@ export async function renderChart(
     const added = parse(upgrade).manifests.filter(({ object }) => !installed.has(JSON.stringify(object)));
     parsed.manifests = [...parsed.manifests, ...added.map((manifest) => ({ ...manifest, upgradeOnly: true }))];
   }
-  return { ...parsed, releaseName, version: String(version) };
+  return { ...parsed, releaseName, version: String(version), annotations };
 }

@@ -23,6 +23,7 @@ export interface Source {
   /** A chart's. */
   releaseName?: string;
   version?: string;
+  annotations?: Record<string, string>;
 }
 
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -65,11 +66,16 @@ async function readByType(path: string, options: SourceOptions): Promise<Source>
 
   if (holds('Chart.yaml') || (!isFolder && /\.(tgz|tar\.gz)$/.test(path))) {
     const { renderChart } = await import('./helm.js');
-    const { releaseName, version, ...parsed } = await renderChart(path, isFolder, options.namespace, options);
+    const { releaseName, version, annotations, ...parsed } = await renderChart(
+      path,
+      isFolder,
+      options.namespace,
+      options,
+    );
     const notes = [
       'Rendered without a cluster: lookup finds nothing, and .Capabilities has only what --api-versions adds.',
     ];
-    return { ...sourceOf(path, 'chart', parsed), releaseName, version, notes };
+    return { ...sourceOf(path, 'chart', parsed), releaseName, version, annotations, notes };
   }
   if (holds(...KUSTOMIZATIONS))
     return sourceOf(path, 'kustomization', await (await import('./kustomize.js')).buildKustomization(path));

@@ -5,9 +5,9 @@ import { readsAsNumber } from './schema.js';
 const numberLike = new Type('!number-like', { kind: 'scalar', resolve: readsAsNumber });
 const schema = DEFAULT_SCHEMA.extend({ implicit: [numberLike] });
 
-/** One YAML document that kubectl reads back as `value`. */
-export function toYaml(value: unknown): string {
-  return dump(value, { schema, lineWidth: -1, noRefs: true, skipInvalid: true });
+/** One YAML document that kubectl reads back as `value`. Collections from `flowLevel` down take one line. */
+export function toYaml(value: unknown, flowLevel = -1): string {
+  return dump(value, { schema, lineWidth: -1, noRefs: true, skipInvalid: true, flowLevel });
 }
 
 export const joinDocuments = (documents: readonly string[]): string =>

@@ -15,7 +15,7 @@ async function serve(files) {
     0,
     '127.0.0.1',
   );
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   return `http://127.0.0.1:${server.address().port}`;
 }

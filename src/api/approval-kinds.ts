@@ -1,0 +1,204 @@
+import * as z from 'zod';
+import { LEVELS } from '../rbac/finding.js';
+import { commonStatus, conditionColumn, define, type ObjectOf } from './definition.js';
+import { API_LIMITS } from './limits.js';
+import { GROUP } from './names.js';
+import {
+  approvalSpec,
+  cel,
+  dnsLabel,
+  labelSelector,
+  permissionFields,
+  permissionSet,
+  policyRules,
+} from './permission-schema.js';
+
+const feature = z.strictObject({
+  name: dnsLabel.describe('The name that approvals and the ConfigMap use.'),
+  description: z.string().max(1024).optional().describe('What it is for, as an approver should read it.'),
+  ...permissionFields,
+});
+
+export const PERMISSION_REQUEST = define({
+  kind: 'PermissionRequest',
+  shortName: 'preq',
+  namespaced: true,
+  description:
+    'What an application asks for. It grants nothing by itself: the application gets requested ∩ approved ∩ ceiling.',
+  spec: z
+    .strictObject({
+      version: z.string().max(128).optional().describe("The application's version, for approvers to read."),
+      mode: z
+        .enum(['Grant', 'Verify', 'OLM'])
+        .optional()
+        .describe(
+          'Grant (the default) writes RBAC. Verify only reports whether the accounts hold it already. OLM is set by the OLM gate, where OLM writes the RBAC.',
+        ),
+      ...permissionFields,
+      features: z
+        .array(feature)
+        .max(API_LIMITS.features)
+        .optional()
+        .meta({
+          description: 'Optional parts. Each is granted whole or not at all, and blocks nothing.',
+          'x-kubernetes-list-type': 'map',
+          'x-kubernetes-list-map-keys': ['name'],
+        }),
+      declinedFeatures: z
+        .array(dnsLabel)
+        .max(API_LIMITS.features)
+        .optional()
+        .describe('Features to leave out, even if they are approved.'),
+      keepPreviousFor: z
+        .string()
+        .max(32)
+        .regex(/^(0|([0-9]+[smhd])+)$/)
+        .optional()
+        .describe(
+          'How long the previous revision keeps its access after an upgrade, such as 0s or 1h. Defaults to 10m.',
+        ),
+    })
+    .describe('What is asked for.'),
+  status: z
+    .strictObject({
+      ...commonStatus,
+      features: z
+        .array(
+          z.strictObject({
+            name: z.string().describe('The feature.'),
+            granted: z.boolean().describe('Whether the application has it.'),
+          }),
+        )
+        .optional()
+        .describe('Which features are granted.'),
+      namespaces: z.int().optional().describe('In how many namespaces something is granted.'),
+    })
+    .describe('Ready means that nothing required awaits approval. Degraded means that a ceiling removes something.'),
+  columns: [
+    ['Version', '.spec.version'],
+    conditionColumn('Ready'),
+    conditionColumn('Degraded'),
+    conditionColumn('Ready', 'reason', 'Reason'),
+  ],
+  checks: [
+    {
+      rule: "self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')",
+      message: 'the name must be at most 63 characters, with no dots',
+    },
+  ],
+});
+
+const revision = z.strictObject(permissionFields);
+
+export const PLAN_PHASES = ['Pending', 'Approved', 'Declined', 'Blocked', 'Retiring', 'Held', 'NotHeld'] as const;
+
+export const PERMISSION_PLAN = define({
+  kind: 'PermissionPlan',
+  shortName: 'pplan',
+  namespaced: true,
+  controllerOwned: true,
+  description:
+    "One part of a request, the required one or a feature, with what it still lacks. The controller writes plans; they are the approver's inbox.",
+  spec: z
+    .strictObject({
+      request: z.string().describe('The PermissionRequest.'),
+      requestGeneration: z.int().describe('The generation of the request that this plan speaks of.'),
+      feature: z.string().optional().describe('The feature; absent for the required part.'),
+      version: z.string().optional().describe("The request's version."),
+      description: z.string().optional().describe("The feature's description."),
+      missing: permissionSet
+        .optional()
+        .describe("What awaits approval, in the form of an approval's spec. In Verify mode, what is not held."),
+      removed: permissionSet.optional().describe('What ceilings remove, with a sample of the namespaces.'),
+      lastApproved: revision
+        .optional()
+        .describe('The last revision that was wholly approved. It keeps its access while an upgrade waits.'),
+      previous: z
+        .array(revision.extend({ until: z.string().describe('When it loses its access.') }))
+        .optional()
+        .describe('Earlier revisions that keepPreviousFor still protects.'),
+    })
+    .describe('What the part lacks, and what it had.'),
+  status: z
+    .strictObject({
+      phase: z
+        .enum(PLAN_PHASES)
+        .describe(
+          'Pending awaits an approver. Blocked cannot be granted as it stands. Retiring is a feature that the request dropped. Held and NotHeld are the results of Verify mode.',
+        ),
+      risk: z.enum(LEVELS).optional().describe('The worst risk in what is missing.'),
+      summary: z.string().optional().describe('What is missing or in the way, in a few words.'),
+    })
+    .describe('Where the part stands.'),
+  columns: [
+    ['Request', '.spec.request'],
+    ['Feature', '.spec.feature'],
+    ['Phase', '.status.phase'],
+    ['Risk', '.status.risk'],
+    ['Summary', '.status.summary'],
+  ],
+});
+
+export const PERMISSION_APPROVAL = define({
+  kind: 'PermissionApproval',
+  shortName: 'papp',
+  namespaced: true,
+  description: 'A snapshot of permissions that someone who holds them has approved. Deleting it revokes them.',
+  spec: approvalSpec,
+  status: z
+    .strictObject({
+      ...commonStatus,
+      phase: z
+        .enum(['InForce', 'Expired', 'Invalid'])
+        .optional()
+        .describe('Invalid means that the webhook did not admit it, so it grants nothing.'),
+      approvedBy: z.string().optional().describe('Who approved it.'),
+      approvedAt: z.string().optional().describe('When.'),
+      checkedUID: z.string().optional().describe('The object whose stamp was checked. A copy is checked anew.'),
+    })
+    .describe("The controller's verdict on the approver's stamp."),
+  columns: [
+    ['Request', '.spec.request'],
+    ['Feature', '.spec.feature'],
+    ['Phase', '.status.phase'],
+    ['By', '.status.approvedBy'],
+    ['Expires', '.spec.expiresAt'],
+  ],
+});
+
+const isProtected = (key: string): string =>
+  `${key}.startsWith('${GROUP}/') || ${key} == 'kubernetes.io/metadata.name'`;
+
+export const PERMISSION_CEILING = define({
+  kind: 'PermissionCeiling',
+  shortName: 'pceil',
+  namespaced: false,
+  description:
+    'The most that requests may get in, or from, some namespaces. Every ceiling that selects a namespace applies.',
+  spec: z
+    .strictObject({
+      namespaceSelector: labelSelector.optional().meta({
+        description: `The namespaces, by ${GROUP}/ labels and kubernetes.io/metadata.name only, which their users cannot change. Absent selects all.`,
+        ...cel({
+          rule: `(!has(self.matchLabels) || self.matchLabels.all(k, ${isProtected('k')})) && (!has(self.matchExpressions) || self.matchExpressions.all(e, ${isProtected('e.key')}))`,
+          message: `a ceiling selects only by ${GROUP}/ labels and kubernetes.io/metadata.name`,
+        }),
+      }),
+      maximumPermissions: policyRules
+        .max(API_LIMITS.rules)
+        .optional()
+        .describe('The most in namespaces. Absent allows nothing.'),
+      maximumClusterPermissions: policyRules
+        .max(API_LIMITS.rules)
+        .optional()
+        .describe('The most cluster-wide. Absent allows nothing.'),
+    })
+    .describe('Where it applies, and what it allows.'),
+  columns: [['Selector', '.spec.namespaceSelector']],
+});
+
+export type PermissionRequest = ObjectOf<typeof PERMISSION_REQUEST>;
+export type PermissionPlan = ObjectOf<typeof PERMISSION_PLAN>;
+export type PermissionApproval = ObjectOf<typeof PERMISSION_APPROVAL>;
+export type PermissionCeiling = ObjectOf<typeof PERMISSION_CEILING>;
+export type PlanPhase = (typeof PLAN_PHASES)[number];

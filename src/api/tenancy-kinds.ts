@@ -1,0 +1,283 @@
+import * as z from 'zod';
+import { commonStatus, conditionColumn, define, type Definition, type ObjectOf } from './definition.js';
+import { API_LIMITS } from './limits.js';
+import { GROUP } from './names.js';
+import {
+  cel,
+  dnsLabel,
+  labelSelector,
+  objectName,
+  policyRules,
+  subjectSchema,
+  type CelRule,
+} from './permission-schema.js';
+
+export const SCOPES = ['Organization', 'Project'] as const;
+export type Scope = (typeof SCOPES)[number];
+
+const rules = policyRules.max(API_LIMITS.rules);
+const subjects = z.array(subjectSchema).max(API_LIMITS.subjects);
+const scopes = z.array(z.enum(SCOPES)).min(1).max(2);
+const bindTo = z
+  .array(z.enum(['Owners', 'Everyone']))
+  .max(2)
+  .optional()
+  .describe(
+    "Who gets the role with no binding. Owners are the organization's, and a project's in it. Everyone adds the subjects bound at the level where it holds.",
+  );
+
+const tenantFields = {
+  owners: subjects.min(1).describe('Who runs it; never nobody. Its creator is filled in.'),
+  namespace: dnsLabel
+    .optional()
+    .describe('An existing namespace to use, once a cluster admin has labelled it for this tenant.'),
+  deletionPolicy: z
+    .enum(['Retain', 'Delete'])
+    .optional()
+    .describe('What becomes of the namespace when the tenant is deleted. Defaults to Retain.'),
+};
+
+const fixedNamespace = cel({
+  rule: 'has(self.__namespace__) == has(oldSelf.__namespace__) && (!has(self.__namespace__) || self.__namespace__ == oldSelf.__namespace__)',
+  message: 'namespace cannot be changed',
+});
+
+/** Both names must fit into one namespace name, in only one way. */
+const tenantName = (most: number): CelRule => ({
+  rule: `self.metadata.name.size() <= ${most} && !self.metadata.name.contains('--') && !self.metadata.name.contains('.')`,
+  message: `the name must be at most ${most} characters, with no dots and no "--"`,
+});
+
+const templateName: CelRule = {
+  rule: 'self.metadata.name.size() <= 63',
+  message: 'the name must be at most 63 characters',
+};
+
+const tenantStatus = {
+  ...commonStatus,
+  namespace: z.string().optional().describe('The namespace that it has.'),
+  members: z.array(subjectSchema).optional().describe('The first 50 of its owners and bound subjects.'),
+  memberCount: z.int().optional().describe('How many members it has.'),
+};
+
+export const ORGANIZATION = define({
+  kind: 'Organization',
+  shortName: 'org',
+  namespaced: false,
+  description:
+    'A tenant with a namespace, projects, and a ceiling made of the templates that select it. Changing its labels takes the verb escalate.',
+  spec: z
+    .strictObject({
+      ...tenantFields,
+      maximumPermissions: rules.optional().describe('Cuts both ceilings further. Changing it takes the verb escalate.'),
+      namespaceLabels: z
+        .record(z.string(), z.string().max(63))
+        .optional()
+        .meta({
+          description:
+            "Labels for its namespace and its projects', such as Pod Security's. Changing them takes the verb escalate.",
+          maxProperties: 64,
+          ...cel({
+            rule: `self.all(k, !k.startsWith('${GROUP}/') && k != 'kubernetes.io/metadata.name')`,
+            message: `${GROUP}/ labels and the name label cannot be set here`,
+          }),
+        }),
+    })
+    .meta({ description: 'Who owns it, and its limits.', ...fixedNamespace }),
+  status: z
+    .strictObject({
+      ...tenantStatus,
+      projects: z.int().optional().describe('How many projects it has.'),
+      maximumPermissions: z
+        .strictObject({
+          organization: policyRules.describe("The ceiling in the organization's namespace."),
+          project: policyRules.describe('The ceiling in each project.'),
+        })
+        .optional()
+        .describe('The most that any role of it can give.'),
+      templates: z
+        .array(
+          z.strictObject({
+            name: z.string().describe('The template.'),
+            scopes: scopes.describe('The ceilings that it raises.'),
+            rules: policyRules.describe('What it adds to them.'),
+          }),
+        )
+        .optional()
+        .describe('The templates behind the ceilings.'),
+    })
+    .describe(
+      'Its namespace, ceilings and members. WithinCeiling is False while a native binding gives more than a ceiling.',
+    ),
+  columns: [
+    ['Namespace', '.status.namespace'],
+    conditionColumn('Ready'),
+    ['Projects', '.status.projects', 'integer'],
+    ['Members', '.status.memberCount', 'integer'],
+  ],
+  checks: [tenantName(28)],
+});
+
+export const PROJECT = define({
+  kind: 'Project',
+  shortName: 'proj',
+  namespaced: true,
+  description:
+    "A namespace of an organization; it lives in the organization's namespace. Changing its labels takes an owner of the organization.",
+  spec: z.strictObject(tenantFields).meta({ description: 'Who owns it.', ...fixedNamespace }),
+  status: z.strictObject(tenantStatus).describe('Its namespace and members.'),
+  columns: [
+    ['Namespace', '.status.namespace'],
+    conditionColumn('Ready'),
+    ['Members', '.status.memberCount', 'integer'],
+  ],
+  checks: [tenantName(29)],
+});
+
+const readyOnly = z.strictObject(commonStatus).describe('Whether it is in effect.');
+
+export const ORGANIZATION_ROLE_TEMPLATE = define({
+  kind: 'OrganizationRoleTemplate',
+  shortName: 'ort',
+  namespaced: false,
+  description: 'Raises the ceilings of the organizations that it selects, and makes an OrganizationRole in each.',
+  spec: z
+    .strictObject({
+      rules: rules.optional().describe('What it allows.'),
+      clusterRole: objectName.optional().describe('A ClusterRole whose rules are followed live, in place of rules.'),
+      scopes: scopes.describe("Where it holds: the organization's namespace, its projects, or both."),
+      bindTo,
+      organizationSelector: labelSelector
+        .optional()
+        .describe('The organizations, by their labels. Absent selects all.'),
+    })
+    .meta({
+      description: 'What it allows, where, and to whom.',
+      ...cel({
+        rule: 'has(self.rules) != has(self.clusterRole)',
+        message: 'give exactly one of rules and clusterRole',
+      }),
+    }),
+  status: readyOnly,
+  columns: [['Scopes', '.spec.scopes'], ['Bind to', '.spec.bindTo'], conditionColumn('Ready')],
+  checks: [templateName],
+});
+
+export const PROJECT_ROLE_TEMPLATE = define({
+  kind: 'ProjectRoleTemplate',
+  shortName: 'prt',
+  namespaced: true,
+  description:
+    "Makes a ProjectRole in each project that it selects. It lives in the organization's namespace, and raises no ceiling.",
+  spec: z
+    .strictObject({
+      rules: rules.describe('What it asks for.'),
+      bindTo,
+      projectSelector: labelSelector.optional().describe('The projects, by their labels. Absent selects all.'),
+    })
+    .describe('What it asks for, where, and for whom.'),
+  status: readyOnly,
+  columns: [['Bind to', '.spec.bindTo'], conditionColumn('Ready'), conditionColumn('Degraded')],
+  checks: [templateName],
+});
+
+const verdict = {
+  acceptedRules: policyRules.optional().describe('The part under the ceiling, which is granted.'),
+  rejectedRules: policyRules
+    .optional()
+    .describe('The part above it. A wildcard that is only partly accepted is here whole.'),
+};
+const roleColumns: Definition['columns'] = [
+  conditionColumn('Ready'),
+  conditionColumn('Degraded'),
+  ['Template', `.metadata.labels.${GROUP.replace('.', '\\.')}/template`],
+];
+
+export const ORGANIZATION_ROLE = define({
+  kind: 'OrganizationRole',
+  shortName: 'orole',
+  namespaced: true,
+  description:
+    "A role that holds in an organization's namespace and in all its projects, as far as each ceiling allows.",
+  spec: z
+    .strictObject({
+      rules: rules.describe('What it asks for. Remit never edits this.'),
+      scopes: scopes.optional().describe('Limits where it holds. Defaults to both.'),
+    })
+    .describe('What it asks for.'),
+  status: z
+    .strictObject({
+      ...commonStatus,
+      ...verdict,
+      projects: z.strictObject(verdict).optional().describe('The same for the projects.'),
+    })
+    .describe("What holds in the organization's namespace, and in its projects."),
+  columns: roleColumns,
+});
+
+export const PROJECT_ROLE = define({
+  kind: 'ProjectRole',
+  shortName: 'prole',
+  namespaced: true,
+  description: "A role that holds in one project's namespace, as far as the ceiling allows.",
+  spec: z
+    .strictObject({ rules: rules.describe('What it asks for. Remit never edits this.') })
+    .describe('What it asks for.'),
+  status: z.strictObject({ ...commonStatus, ...verdict }).describe('What holds.'),
+  columns: roleColumns,
+});
+
+export type RoleKind = 'OrganizationRole' | 'ProjectRole';
+
+const bindingSpec = z.strictObject({
+  roleRef: z.strictObject({
+    kind: z.enum(['OrganizationRole', 'ProjectRole']),
+    name: objectName.describe('Its name. The binding waits for a role that does not exist yet.'),
+  }),
+  subjects: subjects.optional().describe('Who gets the role.'),
+});
+
+function defineBinding(
+  kind: string,
+  shortName: string,
+  description: string,
+  roleKinds: RoleKind[],
+): Definition<typeof bindingSpec, typeof readyOnly> {
+  const roleRef = bindingSpec.shape.roleRef
+    .extend({ kind: z.enum(roleKinds).describe('The kind of role.') })
+    .meta({
+      description: 'The role. It cannot be changed.',
+      ...cel({ rule: 'self == oldSelf', message: 'roleRef cannot be changed' }),
+    });
+  const spec = bindingSpec.extend({ roleRef }).describe('Who gets which role.') as typeof bindingSpec;
+  return define({
+    kind,
+    shortName,
+    namespaced: true,
+    description,
+    spec,
+    status: readyOnly,
+    columns: [['Role', '.spec.roleRef.name'], conditionColumn('Ready')],
+  });
+}
+
+export const ORGANIZATION_ROLE_BINDING = defineBinding(
+  'OrganizationRoleBinding',
+  'orb',
+  "Gives an OrganizationRole in the organization's namespace and in all its projects.",
+  ['OrganizationRole'],
+);
+export const PROJECT_ROLE_BINDING = defineBinding(
+  'ProjectRoleBinding',
+  'prb',
+  'Gives a ProjectRole or an OrganizationRole in one project.',
+  ['OrganizationRole', 'ProjectRole'],
+);
+
+export type Organization = ObjectOf<typeof ORGANIZATION>;
+export type Project = ObjectOf<typeof PROJECT>;
+export type OrganizationRoleTemplate = ObjectOf<typeof ORGANIZATION_ROLE_TEMPLATE>;
+export type ProjectRoleTemplate = ObjectOf<typeof PROJECT_ROLE_TEMPLATE>;
+export type OrganizationRole = ObjectOf<typeof ORGANIZATION_ROLE>;
+export type ProjectRole = ObjectOf<typeof PROJECT_ROLE>;
+export type TenantBinding = ObjectOf<typeof PROJECT_ROLE_BINDING>;

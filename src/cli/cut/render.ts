@@ -1,0 +1,45 @@
+import { asRequest } from '../../packages/cut/as-request.js';
+import { cutPackage, refuseRemitPolicy, type Cut } from '../../packages/cut/cut.js';
+import { functionConfigOf, resourceListText, type FunctionConfig } from '../../packages/cut/krm.js';
+import { manifestsText } from '../../packages/cut/output.js';
+import { derivedManifest } from '../../packages/manifest.js';
+import { analyse, placementOf } from '../../packages/package.js';
+import { requestName } from '../../packages/parts.js';
+import { readStream } from '../../packages/sources/files.js';
+import { sourceFromText } from '../../packages/sources/read.js';
+import { RemitError } from '../../rbac/errors.js';
+import { cutSummary } from '../../report/cut-summary.js';
+import { toText } from '../../report/text.js';
+import { loadCut, profileOf } from '../load-cut.js';
+import { packageOptions, type ProfileFlags, type SourceFlags } from '../options.js';
+import { print, tell, wantsColour } from '../output.js';
+
+interface RenderFlags extends SourceFlags, ProfileFlags {
+  asRequest?: boolean;
+  name?: string;
+}
+
+export async function runRender(source: string, flags: RenderFlags): Promise<void> {
+  const { cut, call } =
+    source === '-' ? await cutStdin(flags) : { cut: await loadCut(source, packageOptions(flags)), call: undefined };
+  refuseRemitPolicy(cut.original);
+  const requested =
+    flags.asRequest || call?.asRequest
+      ? asRequest(cut, requestName(cut.original, flags.name ?? call?.asRequest))
+      : undefined;
+  const manifests = requested
+    ? [derivedManifest(cut.original.manifests[0]!, requested.request), ...requested.manifests]
+    : cut.result.manifests;
+  print(call ? resourceListText(manifests) : manifestsText(manifests));
+  tell(toText(cutSummary(cut, requested?.leftOut), { colour: wantsColour(process.stderr) }));
+}
+
+/** Stdin is where Helm sends its manifests, and kustomize its ResourceList. */
+async function cutStdin(flags: RenderFlags): Promise<{ cut: Cut; call?: FunctionConfig }> {
+  if (process.stdin.isTTY) throw new RemitError('name a source, or pipe manifests in');
+  const text = await readStream(process.stdin, 'stdin');
+  const call = functionConfigOf(text);
+  const placement = placementOf({ namespace: call?.namespace, ...packageOptions(flags) });
+  const source = { ...sourceFromText(text, 'stdin'), releaseName: flags.releaseName };
+  return { cut: cutPackage(analyse(source, placement), await profileOf(flags, call?.profile)), call };
+}

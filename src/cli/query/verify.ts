@@ -1,0 +1,45 @@
+import { verifyAccounts, verifyInstaller } from '../../kube/verify.js';
+import { installed } from '../../packages/cut/output.js';
+import { groupBy } from '../../rbac/collections.js';
+import { describeSubject } from '../../rbac/words.js';
+import { grantJson } from '../../report/json.js';
+import { ruleLines, type Report } from '../../report/report.js';
+import { withCluster, type ClusterFlags } from '../cluster.js';
+import { loadCut } from '../load-cut.js';
+import { packageOptions, type ProfileFlags, type SourceFlags } from '../options.js';
+import { EXIT_AGAINST, EXIT_UNDECIDED } from '../output.js';
+import { printReport, type OutputFlags } from '../print-report.js';
+
+export function runVerify(
+  source: string,
+  flags: SourceFlags & ProfileFlags & ClusterFlags & OutputFlags & { installer?: boolean },
+): Promise<void> {
+  return withCluster(flags, async (client, namespace) => {
+    const { result: pkg } = await loadCut(source, { ...packageOptions(flags), namespace });
+    const { missing, unchecked } = flags.installer
+      ? await verifyInstaller(client, pkg, installed(pkg.manifests))
+      : await verifyAccounts(client, pkg);
+    const ok = missing.length === 0 && unchecked.length === 0;
+    const [yes, no] = flags.installer
+      ? ['You may install it.', 'You cannot install it.']
+      : ['Its accounts hold all that it lists.', 'Its accounts lack some of what it lists.'];
+    const report = (): Report => ({
+      title: `${pkg.source.path}, in namespace ${namespace}`,
+      verdict: ok ? yes : missing.length > 0 ? no : 'Nothing is known to be missing, but not all could be checked.',
+      root: source,
+      sections: [
+        ...groupBy(
+          missing,
+          ({ subject, reason }) => `${describeSubject(subject)}${reason ? ` needs these ${reason}` : ''}`,
+        ),
+      ].map(([heading, grants]) => ({ heading, lines: ruleLines(grants, 'lacks') })),
+      notes: unchecked.map((what) => `Not checked: ${what}.`),
+    });
+    printReport(flags.output, report, () => ({
+      ok,
+      missing: missing.map((grant) => ({ ...grantJson(grant), reason: grant.reason })),
+      unchecked,
+    }));
+    if (!ok) process.exitCode = missing.length > 0 ? EXIT_AGAINST : EXIT_UNDECIDED;
+  });
+}

@@ -1,0 +1,135 @@
+import { readFileSync } from 'node:fs';
+import type { Agent } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { dirname, resolve } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
+import { load } from 'js-yaml';
+import { getProxyForUrl } from 'proxy-from-env';
+import { uniqueBy } from '../rbac/collections.js';
+import { RemitError } from '../rbac/errors.js';
+import type { Credentials, Endpoint } from './transport.js';
+
+/** What kubectl honours in a user entry and the library leaves out. */
+interface FullUser extends User {
+  tokenFile?: string;
+  impersonateGroups?: string[];
+}
+
+const CREDENTIALS_MAX_AGE_MS = 60_000;
+
+function readFile(file: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    const text = readFileSync(file, 'utf8');
+    const written = load(text) as
+      { users?: { user?: { tokenFile?: string; 'as-groups'?: string[] } }[] } | null | undefined;
+    if (!written) return config;
+    config.loadFromString(text);
+    config.makePathsAbsolute(dirname(resolve(file)));
+    config.users = config.users.map((user, index): FullUser => {
+      const { tokenFile, 'as-groups': impersonateGroups } = written.users![index]!.user ?? {};
+      const command = (user.exec as { command?: string } | undefined)?.command;
+      const exec: unknown = command?.includes('/')
+        ? { ...user.exec, command: resolve(dirname(file), command) }
+        : user.exec;
+      return { ...user, exec, tokenFile: tokenFile && resolve(dirname(file), tokenFile), impersonateGroups };
+    });
+    return config;
+  } catch (error) {
+    // A YAML error goes on to quote the file, which holds credentials.
+    throw new RemitError(`cannot read the kubeconfig: ${(error as Error).message.split('\n')[0]}`, { at: { file } });
+  }
+}
+
+/** The library's own merge fails on a repeated name; in kubectl the first file wins. */
+function readConfig(files: readonly string[]): KubeConfig {
+  const configs = files.map(readFile);
+  const first = <T extends { name: string }>(pick: (config: KubeConfig) => T[]): T[] =>
+    uniqueBy(configs.flatMap(pick), ({ name }) => name);
+  const merged = new KubeConfig();
+  merged.loadFromOptions({
+    clusters: first((config) => config.clusters),
+    users: first((config) => config.users),
+    contexts: first((config) => config.contexts),
+    currentContext: configs.find((config) => config.currentContext)?.currentContext ?? '',
+  });
+  return merged;
+}
+
+export function endpointFromKubeconfig(files: readonly string[], contextName?: string): Endpoint {
+  const config = readConfig(files);
+  const name = contextName ?? config.currentContext;
+  const context = config.getContextObject(name);
+  const stated = context && config.getCluster(context.cluster);
+  if (!stated)
+    throw new RemitError(name ? `the kubeconfig has no usable context "${name}"` : 'no cluster is configured', {
+      hint: 'set KUBECONFIG, or pass --kubeconfig and --context',
+    });
+  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(stated.server).hostname);
+  const isPlain = stated.server.startsWith('http:');
+  const proxyUrl = stated.proxyUrl || (isLoopback ? '' : getProxyForUrl(stated.server)) || undefined;
+  const cluster: Cluster = { ...stated, proxyUrl, skipTLSVerify: stated.skipTLSVerify || isPlain };
+  // As in kubectl, credentials never travel without TLS.
+  const user = (!isPlain && config.getUser(context.user)) || { name: 'nobody' };
+
+  let cached: { at: number; credentials: Promise<Credentials> } | undefined;
+  let source = configFor(cluster, user);
+  return {
+    server: cluster.server,
+    namespace: context.namespace ?? 'default',
+    indirect: isPlain || proxyUrl !== undefined,
+    credentials(renew) {
+      // The library keeps a plugin's token until it expires, so renewing takes a new instance.
+      if (renew) source = configFor(cluster, user);
+      if (renew || !cached || Date.now() - cached.at > CREDENTIALS_MAX_AGE_MS)
+        cached = { at: Date.now(), credentials: credentialsOf(source, user) };
+      return cached.credentials;
+    },
+  };
+}
+
+function configFor(cluster: Cluster, user: User): KubeConfig {
+  const exec = user.exec as { apiVersion?: string; env?: object[] | null; provideClusterInfo?: boolean } | undefined;
+  const about = exec?.provideClusterInfo
+    ? { server: cluster.server, 'certificate-authority-data': cluster.caData }
+    : undefined;
+  const info = JSON.stringify({
+    apiVersion: exec?.apiVersion,
+    kind: 'ExecCredential',
+    spec: { interactive: false, cluster: about },
+  });
+  const config = new KubeConfig();
+  config.loadFromClusterAndUser(cluster, {
+    ...user,
+    exec: exec && { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: info }] },
+  });
+  return config;
+}
+
+async function credentialsOf(
+  config: KubeConfig,
+  { name, tokenFile, impersonateGroups }: FullUser,
+): Promise<Credentials> {
+  const options: RequestOptions = {};
+  try {
+    await config.applyToHTTPSOptions(options);
+    const headers = Object.fromEntries(
+      Object.entries(options.headers ?? {}).map(([key, value]) => [key.toLowerCase(), value as string | string[]]),
+    );
+    if (options.auth) headers.authorization = `Basic ${Buffer.from(options.auth).toString('base64')}`;
+    if (tokenFile) headers.authorization = `Bearer ${readFileSync(tokenFile, 'utf8').trim()}`;
+    if (impersonateGroups) headers['impersonate-group'] = impersonateGroups;
+    const { ca, cert, key, servername, rejectUnauthorized = true } = options;
+    const tls = {
+      ca,
+      cert: (cert as Buffer | string | undefined)?.toString(),
+      key,
+      rejectUnauthorized,
+      ...(servername && { servername }),
+    };
+    return { headers, tls, agent: Object.assign(options.agent as Agent, { keepAlive: true }) };
+  } catch (error) {
+    throw new RemitError(`cannot get credentials for the user "${name}": ${(error as Error).message.trim()}`);
+  }
+}

@@ -1,0 +1,93 @@
+import { intersect, minimize, missing, overlaps } from '../../rbac/algebra.js';
+import { grantLookup, intersectGrants, rulesOf, type Grant } from '../../rbac/grant.js';
+import type { ResourceCatalog } from '../../rbac/resources.js';
+import { EVERY_RESOURCE, isUrlRule, type PolicyRule, type Rules } from '../../rbac/rule.js';
+import { without } from '../../rbac/without.js';
+import type { Feature, Profile } from './profile.js';
+
+/** Cutting each written rule by itself keeps what it names, even where a wildcard beside it must be spelt out. */
+const ruleByRule = ({ subject, namespace, rules, sources }: Grant): Grant[] =>
+  sources
+    ?.filter(({ rule }) => namespace === null || !isUrlRule(rule))
+    .map((source) => ({ subject, namespace, rules: [source.rule], sources: [source] })) ??
+  rules.map((rule) => ({ subject, namespace, rules: [rule] }));
+
+/** Takes features out of grants and confines them, remembering what that cost in exactness. */
+export class Cutter {
+  /** Wildcard rules that had to be spelt out. */
+  readonly expanded: PolicyRule[] = [];
+  /** Confined resources whose scope is not known, as `resource.group`. */
+  readonly unknownScope = new Set<string>();
+  readonly #catalog: ResourceCatalog;
+
+  constructor(catalog: ResourceCatalog) {
+    this.#catalog = catalog;
+  }
+
+  /** What is left of a grant under a profile. Confining, or a narrower `keep`, can make it several. */
+  cut(grant: Grant, { features, decline, confine }: Profile): Grant[] {
+    const left = this.remove(
+      [grant],
+      features.filter(({ name }) => decline.includes(name)),
+    );
+    return confine ? left.flatMap((each) => this.#confine(each, confine)) : left;
+  }
+
+  remove(grants: readonly Grant[], features: readonly Feature[]): Grant[] {
+    // Features without exceptions go together, so that one's wide match can take what another's cannot split.
+    const plain = { match: features.filter(({ keep }) => !keep?.length).flatMap(({ match }) => match), keep: [] };
+    let left = grants.flatMap(ruleByRule);
+    for (const { match, keep = [] } of [plain, ...features.filter((feature) => feature.keep?.length)]) {
+      const keeping = grantLookup(keep);
+      left = left.flatMap((grant) => {
+        if (!overlaps(grant.rules, match)) return [grant];
+        const kept = rulesOf(keeping(grant));
+        const rules = [...this.#without(missing(grant.rules, kept), match), ...intersect(grant.rules, kept)];
+        const narrower = intersectGrants([grant], keep).filter(({ namespace }) => namespace !== grant.namespace);
+        return [{ ...grant, rules }, ...narrower];
+      });
+    }
+    return left;
+  }
+
+  #without(rules: Rules, removed: Rules): PolicyRule[] {
+    const result = without(rules, removed, this.#catalog);
+    this.expanded.push(...result.expanded);
+    return result.rules;
+  }
+
+  #confine(grant: Grant, { namespaces, match }: NonNullable<Profile['confine']>): Grant[] {
+    // A role that others aggregate holds wherever that role is bound; it is not cluster-wide by itself.
+    if (grant.namespace !== null || grant.subject.kind === 'ClusterRole') return [grant];
+    const matched = intersect(
+      grant.rules,
+      (match ?? [EVERY_RESOURCE]).filter((rule) => !isUrlRule(rule)),
+    );
+    if (matched.length === 0) return [grant];
+    const clusterScoped = this.#clusterScoped(matched);
+    const moved = missing(matched, clusterScoped);
+    if (moved.length === 0) return [grant];
+
+    for (const rule of moved) {
+      if ([...rule.apiGroups!, ...rule.resources!].some((value) => value.startsWith('*'))) this.expanded.push(rule);
+      for (const group of rule.apiGroups!)
+        for (const resource of rule.resources!)
+          if (group !== '*' && !resource.startsWith('*') && this.#catalog.isNamespaced(group, resource) === undefined)
+            this.unknownScope.add(group ? `${resource}.${group}` : resource);
+    }
+    const rules = minimize([...this.#without(grant.rules, moved), ...intersect(matched, clusterScoped)]);
+    return [{ ...grant, rules }, ...namespaces.map((namespace) => ({ ...grant, namespace, rules: moved }))];
+  }
+
+  /** Everything on cluster-scoped resources, with any subresource of them that `rules` name. */
+  #clusterScoped(rules: Rules): PolicyRule[] {
+    const named = rules.flatMap((rule) => rule.resources!);
+    return this.#catalog.groups().map((group) => ({
+      apiGroups: [group],
+      resources: [...this.#catalog.resourcesIn(group), ...named].filter(
+        (resource) => this.#catalog.isNamespaced(group, resource) === false,
+      ),
+      verbs: ['*'],
+    }));
+  }
+}

@@ -1,0 +1,31 @@
+import type { AccessPath } from '../rbac/access.js';
+import { formatSubject } from '../rbac/subject.js';
+import { listOf } from '../rbac/words.js';
+
+export interface Answer extends Pick<AccessPath, 'subject' | 'namespace' | 'binding' | 'role'> {
+  /** The aggregated roles that allow it. */
+  aggregatedFrom: string[];
+}
+
+export const answerOf = ({ subject, namespace, binding, role, parts = [] }: AccessPath): Answer => ({
+  subject,
+  namespace,
+  binding,
+  role,
+  aggregatedFrom: parts.map((part) => part.role),
+});
+
+export const describeRole = ({ role, aggregatedFrom }: Answer): string =>
+  aggregatedFrom.length > 0 ? `${role} (from ${listOf(aggregatedFrom, 2)})` : role;
+
+export const pathRows = (paths: readonly AccessPath[]): string[][] => [
+  ['SUBJECT', 'WHERE', 'BINDING', 'ROLE'],
+  ...paths
+    .map(answerOf)
+    .map((answer) => [
+      formatSubject(answer.subject),
+      answer.namespace ?? '(cluster)',
+      answer.binding,
+      describeRole(answer),
+    ]),
+];
