@@ -1,4 +1,4 @@
-// Builds dist/lib (the typed library) and dist/bin (the command, bundled because each module costs start-up time).
+// Builds dist/lib (the typed library), the console's script, and dist/bin (the command, bundled because each module costs start-up time).
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
@@ -19,6 +19,15 @@ await build({
   external: Object.keys(dependencies).filter((name) => !onTheOfflinePath.includes(name)),
   // Commander is CommonJS and requires Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule;' },
+  logLevel: 'warning',
+});
+await build({
+  entryPoints: { console: 'src/console/web/main.tsx' },
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2023',
   logLevel: 'warning',
 });
 chmodSync('dist/bin/remit.js', 0o755);

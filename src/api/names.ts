@@ -39,6 +39,8 @@ export const ANNOTATIONS = {
   approvedBy: `${GROUP}/approved-by`,
   approvedAt: `${GROUP}/approved-at`,
   signature: `${GROUP}/signature`,
+  gate: `${GROUP}/gate`,
+  installedBy: `${GROUP}/installed-by`,
   inventory: `${GROUP}/inventory`,
   namespaceLabels: `${GROUP}/namespace-labels`,
 } as const;

@@ -1,7 +1,9 @@
 // The two spellings of the same thing: entries in a custom resource, and grants in the algebra.
 import { groupBy } from '../rbac/collections.js';
-import { grantKey, minimizeGrants, type Grant } from '../rbac/grant.js';
-import { compareText, sortedUnique } from '../rbac/rule.js';
+import { grantKey, mergeGrants, minimizeGrants, type Grant, type Permissions } from '../rbac/grant.js';
+import { compareText, sortedUnique, type PolicyRule } from '../rbac/rule.js';
+import { formatSelector } from '../rbac/selector.js';
+import { ANY_NAMESPACE, describeScope, listOf } from '../rbac/words.js';
 import { canonicalSubject, isUserFacingRole, serviceAccount, subjectKey, type Subject } from '../rbac/subject.js';
 import type { PermissionEntry, PermissionSet, SubjectRef } from './permission-schema.js';
 
@@ -39,6 +41,47 @@ export function entriesOf({ permissions = [], clusterPermissions = [] }: Permiss
     ...clusterPermissions.map((entry) => scoped(entry, [null])),
   ];
 }
+
+/** A set as people should see it: an entry's namespaces are one scope, so that a thousand are one line. */
+export function shownPermissions(
+  set: PermissionSet,
+  home: string,
+  rulesOfRole: (name: string) => PolicyRule[] | undefined,
+): Permissions {
+  const shown: Permissions = { grants: [], unresolved: [] };
+  for (const { entry, subject, scopes } of entriesOf(set, home)) {
+    const ordinary = scopes.filter((scope) => scope !== null && scope !== 'kube-system') as string[];
+    const selected =
+      entry.namespaceSelector &&
+      [ANY_NAMESPACE, formatSelector(entry.namespaceSelector)].filter(Boolean).join(' with ');
+    const places = selected
+      ? [selected]
+      : ordinary.length < 2
+        ? scopes
+        : [...scopes.filter((scope) => scope === 'kube-system'), `namespaces ${listOf(ordinary)}`];
+    for (const namespace of places) {
+      shown.grants.push({ subject, namespace, rules: entry.rules ?? rulesOfRole(entry.clusterRole!) ?? [] });
+      if (!entry.clusterRole) continue;
+      const reference = `ClusterRole ${entry.clusterRole}`;
+      shown.unresolved.push({
+        kind: 'role',
+        reference,
+        subject,
+        namespace,
+        message: `gets whatever ${reference} holds, now or later, ${describeScope(namespace)}`,
+      });
+    }
+  }
+  return { ...shown, grants: mergeGrants(shown.grants) };
+}
+
+export const ruleCount = (sets: readonly PermissionSet[]): number =>
+  sets
+    .flatMap(({ permissions = [], clusterPermissions = [] }) => [...permissions, ...clusterPermissions])
+    .reduce((sum, { rules }) => sum + (rules?.length ?? 1), 0);
+
+export const isEmptySet = (set: PermissionSet | undefined): boolean =>
+  !set?.permissions?.length && !set?.clusterPermissions?.length;
 
 /** An entry cannot add rules to a built-in role other than view, edit and admin. */
 export const fitsAnEntry = (subject: Subject): boolean => isUserFacingRole(subject) || !subject.kind.endsWith('Role');

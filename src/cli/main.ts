@@ -1,10 +1,13 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../api/version.js';
+import { registerApprovalCommands } from './approvals/commands.js';
 import { registerCutCommands } from './cut/commands.js';
 import { EXIT_UNDECIDED, printError } from './output.js';
 import { registerQueryCommands } from './query/commands.js';
 import { registerReviewCommands } from './review/commands.js';
+import { registerServeCommands } from './serve/commands.js';
+import { registerTenantCommands } from './tenants/commands.js';
 
 const program = new Command('remit')
   .description('Phone-style permissions for Kubernetes.')
@@ -17,6 +20,9 @@ const program = new Command('remit')
 registerReviewCommands(program);
 registerCutCommands(program);
 registerQueryCommands(program);
+registerApprovalCommands(program);
+registerTenantCommands(program);
+registerServeCommands(program);
 
 // A reader such as `head` may leave early; the verdict still stands.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -16,6 +16,10 @@ export function tell(text: string): void {
   process.stderr.write(onItsOwnLines(text));
 }
 
+/** One line of result, or of remark, that may hold text from a package or a cluster. */
+export const say = (line: string): void => print(printable(line));
+export const tellLine = (line: string): void => tell(printable(line));
+
 export function printError(error: unknown): void {
   const text = error instanceof RemitError ? error.message : String(error instanceof Error ? error.stack : error);
   tell(`error: ${text.split('\n').map(printable).join('\n  ')}`);

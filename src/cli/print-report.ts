@@ -2,7 +2,7 @@ import { toJson } from '../report/escape.js';
 import { toMarkdown, toMarkdownTable } from '../report/markdown.js';
 import type { Report } from '../report/report.js';
 import { toTable, toText } from '../report/text.js';
-import { print, wantsColour } from './output.js';
+import { print, tell, wantsColour } from './output.js';
 
 export interface OutputFlags {
   output: string;
@@ -10,6 +10,10 @@ export interface OutputFlags {
 
 export function reportText(report: Report): string {
   return toText(report, { colour: wantsColour(), columns: process.stdout.columns || undefined });
+}
+
+export function tellReport(report: Report): void {
+  tell(toText(report, { colour: wantsColour(process.stderr) }));
 }
 
 export function printReport(format: string, report: () => Report, json: () => unknown): void {

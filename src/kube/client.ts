@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { typeMetaOf, type Kind, type KubeObject } from '../api/objects.js';
+import { typeMetaOf, type Kind, type KubeObject, type ObjectMeta } from '../api/objects.js';
 import { VERSION } from '../api/version.js';
 import { RemitError } from '../rbac/errors.js';
 import { Transport, type Credentials, type Endpoint, type HttpRequest, type HttpResponse } from './transport.js';
@@ -209,9 +209,10 @@ export class KubeClient {
     });
   }
 
-  /** The API server's answer, or undefined if the object was already gone. A `uid` spares a namesake made since. */
-  delete(kind: Kind, { name, namespace, uid }: ObjectRef & { uid?: string }): Promise<KubeObject | undefined> {
-    const body = uid ? { preconditions: { uid } } : undefined;
+  /** The API server's answer, or undefined if the object was already gone. A `uid` and version spare what has changed since. */
+  delete(kind: Kind, { name, namespace, uid, resourceVersion }: ObjectMeta): Promise<KubeObject | undefined> {
+    // Jobs and the like orphan their pods unless told otherwise.
+    const body = { propagationPolicy: 'Background', preconditions: uid ? { uid, resourceVersion } : undefined };
     return this.request<KubeObject>('DELETE', pathOf(kind, { name, namespace }), { body }).catch(ignoring(404));
   }
 }

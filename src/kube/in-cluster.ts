@@ -30,6 +30,7 @@ export function inClusterEndpoint(env = process.env): Endpoint | undefined {
   return {
     server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
     namespace: read('namespace'),
+    isPod: true,
     credentials(renew) {
       if (renew || Date.now() - readAt > REREAD_MS) {
         readAt = Date.now();

@@ -16,6 +16,8 @@ export interface Endpoint {
   server: string;
   /** The namespace of the kubeconfig's context, or of the pod. */
   namespace: string;
+  /** It is the account of the pod that this runs in. */
+  isPod?: boolean;
   /** Reached through a proxy or without TLS, and so by HTTP/1.1. */
   indirect?: boolean;
   /** `renew` is set once the server has refused the last answer. */
@@ -36,6 +38,8 @@ export interface HttpResponse {
   body: Readable;
 }
 
+/** Node's types list this option for servers only; for a client it widens the TLS handshake. */
+const OFFER_HTTP1_TOO = { allowHTTP1: true };
 const WINDOW_BYTES = 8 << 20;
 
 /** One HTTP/2 connection to an API server, replaced whenever it closes, drains or falls silent. */
@@ -84,8 +88,7 @@ export class Transport {
     current?.session.close();
     const session = http2.connect(this.#url.origin, {
       ...tls,
-      // Offers both protocols in the handshake; Node's types list the option for servers only.
-      ...{ allowHTTP1: true },
+      ...OFFER_HTTP1_TOO,
       maxSessionMemory: 1000,
       settings: { initialWindowSize: WINDOW_BYTES },
     });

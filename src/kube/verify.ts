@@ -1,4 +1,4 @@
-import { CLUSTER_ROLE, groupOf, ROLE, type Kind } from '../api/objects.js';
+import { CLUSTER_ROLE, ROLE } from '../api/objects.js';
 import type { Manifest } from '../packages/manifest.js';
 import type { Package } from '../packages/package.js';
 import { rulesOfRole, writtenRules } from '../packages/uses.js';
@@ -9,8 +9,8 @@ import { EVERYTHING, type PolicyRule } from '../rbac/rule.js';
 import { formatSubject, userInfoOf, type Subject } from '../rbac/subject.js';
 import { RBAC_GROUP } from '../rbac/verbs.js';
 import { whoAmI } from './access-review.js';
+import { kindFinder } from './apply.js';
 import { ignoring, type KubeClient } from './client.js';
-import { discover } from './discovery.js';
 import { Holdings } from './holdings.js';
 
 export interface Shortfall {
@@ -53,25 +53,14 @@ export async function verifyAccounts(client: KubeClient, { grants, unresolved }:
   return { missing: await lackingGrants(client, mergeGrants(wanted)), unchecked };
 }
 
-/** Finds where an object is stored, among the served kinds and the package's own CRDs. */
-export async function kindFinder(
-  client: KubeClient,
-  { customResources }: Pick<Package, 'customResources'>,
-): Promise<(object: { apiVersion: string; kind: string }) => Kind | undefined> {
-  const known = [...(await discover(client)), ...customResources];
-  return ({ apiVersion, kind }) => {
-    const found = known.find((other) => other.kind === kind && other.group === groupOf(apiVersion));
-    return found && { group: found.group, apiVersion, kind, plural: found.plural, namespaced: found.namespaced };
-  };
-}
-
 /** All that the caller lacks to apply `manifests`, with the checks that RBAC makes against escalation. */
 export async function verifyInstaller(
   client: KubeClient,
   pkg: Package,
   manifests: readonly Manifest[],
+  serverSide = false,
 ): Promise<Shortfall> {
-  const [kindOf, me] = await Promise.all([kindFinder(client, pkg), whoAmI(client)]);
+  const [kindOf, me] = await Promise.all([kindFinder(client, pkg.customResources), whoAmI(client)]);
   const subject: Subject = { kind: 'User', name: me.username ?? '' };
   const holdings = new Holdings(client);
   const shortfall: Shortfall = { missing: [], unchecked: [] };
@@ -99,7 +88,11 @@ export async function verifyInstaller(
       resourceNames: [resourceName],
       verbs: [verb],
     });
-    for (const rule of [on('get', name), exists ? on('patch', name) : on('create', '')])
+    for (const rule of [
+      on('get', name),
+      ...(exists || serverSide ? [on('patch', name)] : []),
+      ...(exists ? [] : [on('create', serverSide ? name : '')]),
+    ])
       if (!(await holdings.holds(rule, namespace)))
         shortfall.missing.push({
           subject,
@@ -109,7 +102,7 @@ export async function verifyInstaller(
         });
 
     const role = pkg.roles.find((each) => each.manifest === manifest);
-    if (role && !(await mayEscape('escalate', kind.plural, exists ? name : '', namespace)))
+    if (role && !(await mayEscape('escalate', kind.plural, exists || serverSide ? name : '', namespace)))
       await need(role.selectors ? EVERYTHING : writtenRules([role]), namespace, `or escalate, to write ${title}`);
 
     const roleRef = pkg.bindings.find((each) => each.manifest === manifest)?.roleRef;

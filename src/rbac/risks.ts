@@ -6,7 +6,7 @@ import { grantLookup, originsOf, rulesOf, type Grant } from './grant.js';
 import { FULL_CONTROL, RISKS, WILDCARD, type Risk } from './risk-list.js';
 import { sortedUnique, type PolicyRule, type Rules } from './rule.js';
 import { subjectKey } from './subject.js';
-import { describeRule, listOf, placeOf } from './words.js';
+import { ANY_NAMESPACE, describeRule, listOf, placeOf } from './words.js';
 
 const builtinGroups = new Set(['*', ...BUILTIN_RESOURCES.map(({ group }) => group)]);
 
@@ -38,7 +38,9 @@ export function risksOf(grants: readonly Grant[], context: readonly Grant[] = gr
 
 function levelIn(risk: Omit<Risk, 'rules'>, { namespace }: Grant): Level | undefined {
   if (namespace === null) return risk.cluster;
-  return namespace === 'kube-system' ? (risk.kubeSystem ?? risk.namespace) : risk.namespace;
+  return namespace === 'kube-system' || namespace.startsWith(ANY_NAMESPACE)
+    ? (risk.kubeSystem ?? risk.namespace)
+    : risk.namespace;
 }
 
 function match(risk: Risk, grant: Grant, held: Rules): Finding | undefined {

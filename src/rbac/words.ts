@@ -10,8 +10,12 @@ export function listOf(items: readonly string[], most = Infinity): string {
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 
+/** Starts a scope that stands, in a report, for the namespaces that a selector matches now or later. */
+export const ANY_NAMESPACE = 'any namespace';
+
+/** No namespace has a space in its name, so a scope with one already describes several. */
 export const describeScope = (namespace: string | null): string =>
-  namespace === null ? 'in the cluster' : `in namespace ${namespace}`;
+  namespace === null ? 'in the cluster' : `in ${namespace.includes(' ') ? '' : 'namespace '}${namespace}`;
 
 export const placeOf = ({ subject, namespace }: { subject: Subject; namespace: string | null }): string =>
   isUserFacingRole(subject) ? 'wherever the role is bound' : describeScope(namespace);

@@ -1,6 +1,6 @@
 import { markdownCode, markdownText } from './escape.js';
 import type { Line, Report } from './report.js';
-import { shortLocation } from './text.js';
+import { shortLocation } from './location.js';
 
 export function toMarkdown({ title, verdict, root, sections, notes }: Report): string {
   const item = ({ mark, text, at, details = [] }: Line): string => {

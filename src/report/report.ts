@@ -8,8 +8,23 @@ import { subjectKey, type Subject } from '../rbac/subject.js';
 import { describeRule, describeSubject, placeOf } from '../rbac/words.js';
 
 export interface Line {
-  /** A finding's level, or whether a permission is held, gained or lost. */
-  mark: Level | 'can' | 'gains' | 'loses' | 'lacks' | 'used' | 'unused' | 'kept' | 'denied' | 'cut';
+  /** A finding's level, or one word on the state of what the line is about. */
+  mark:
+    | Level
+    | 'can'
+    | 'gains'
+    | 'loses'
+    | 'lacks'
+    | 'used'
+    | 'unused'
+    | 'kept'
+    | 'denied'
+    | 'cut'
+    | 'valid'
+    | 'void'
+    | 'owner'
+    | 'member'
+    | 'asks';
   text: string;
   at?: Location;
   details?: string[];

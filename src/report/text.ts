@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
-import { formatLocation, type Location } from '../rbac/errors.js';
 import { printable } from './escape.js';
+import { shortLocation } from './location.js';
 import type { Line, Report } from './report.js';
 
 export interface Terminal {
@@ -12,18 +12,6 @@ export interface Terminal {
 const MARK_WIDTH = 'critical'.length;
 const INDENT = ' '.repeat(MARK_WIDTH + 4);
 const ALIGN_UP_TO = 72;
-
-/** Drops the source's own folder, which the title has already named. */
-export function shortLocation(at: Location, root = ''): string {
-  const folder = root.replace(/^\.\/|\/+$/g, '');
-  const isInside = at.file.startsWith(`${folder}/`);
-  const file = isInside
-    ? at.file.slice(folder.length + 1).replace(/^manifests\//, '')
-    : at.file === root
-      ? at.file.replace(/^.*\//, '')
-      : at.file;
-  return formatLocation({ ...at, file });
-}
 
 export function toText(report: Report, { colour = false, columns = Infinity }: Terminal = {}): string {
   const { bold, dim, red, yellow, cyan, green } = picocolors.createColors(colour);
@@ -41,6 +29,11 @@ export function toText(report: Report, { colour = false, columns = Infinity }: T
     kept: cyan,
     denied: red,
     cut: yellow,
+    valid: green,
+    void: red,
+    owner: cyan,
+    member: dim,
+    asks: dim,
   };
 
   const draw = ({ mark, text, at, details = [] }: Line, width: number): string[] => {

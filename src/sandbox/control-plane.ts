@@ -12,6 +12,8 @@ import { removeOnExit, startService, type Service } from './processes.js';
 import { findTool } from './tools.js';
 
 export interface ControlPlaneOptions {
+  /** Where its folder is made. */
+  parent?: string;
   /** More flags for kube-apiserver. */
   apiServerFlags?: string[];
   /** Users who get a token of their own, with their groups. */
@@ -53,7 +55,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   const users = Object.entries({ admin: ['system:masters'], ...options.users });
   const tokens = Object.fromEntries(users.map(([name]) => [name, randomUUID()]));
 
-  const folder = mkdtempSync(join(tmpdir(), 'remit-cluster-'));
+  const folder = mkdtempSync(join(options.parent ?? tmpdir(), 'remit-cluster-'));
   const removeFolder = removeOnExit([folder]);
   const write = (name: string, content: string): string => {
     writeFileSync(join(folder, name), content, { mode: 0o600 });

@@ -9,10 +9,10 @@ import { readStream } from '../../packages/sources/files.js';
 import { sourceFromText } from '../../packages/sources/read.js';
 import { RemitError } from '../../rbac/errors.js';
 import { cutSummary } from '../../report/cut-summary.js';
-import { toText } from '../../report/text.js';
 import { loadCut, profileOf } from '../load-cut.js';
 import { packageOptions, type ProfileFlags, type SourceFlags } from '../options.js';
-import { print, tell, wantsColour } from '../output.js';
+import { print } from '../output.js';
+import { tellReport } from '../print-report.js';
 
 interface RenderFlags extends SourceFlags, ProfileFlags {
   asRequest?: boolean;
@@ -31,7 +31,7 @@ export async function runRender(source: string, flags: RenderFlags): Promise<voi
     ? [derivedManifest(cut.original.manifests[0]!, requested.request), ...requested.manifests]
     : cut.result.manifests;
   print(call ? resourceListText(manifests) : manifestsText(manifests));
-  tell(toText(cutSummary(cut, requested?.leftOut), { colour: wantsColour(process.stderr) }));
+  tellReport(cutSummary(cut, requested?.leftOut));
 }
 
 /** Stdin is where Helm sends its manifests, and kustomize its ResourceList. */

@@ -1,9 +1,8 @@
 import { loadPackage, type Package } from '../../packages/package.js';
-import { printable } from '../../report/escape.js';
 import { fullMessage } from '../../report/json.js';
 import type { ClusterFlags } from '../cluster.js';
 import { packageOptions, type SourceFlags } from '../options.js';
-import { tell } from '../output.js';
+import { tellLine } from '../output.js';
 import type { OutputFlags } from '../print-report.js';
 
 export interface QueryFlags extends SourceFlags, ClusterFlags, OutputFlags {
@@ -13,6 +12,6 @@ export interface QueryFlags extends SourceFlags, ClusterFlags, OutputFlags {
 /** Loads the package that a query is about, and says what its answer cannot include. */
 export async function askedPackage(source: string, flags: QueryFlags): Promise<Package> {
   const pkg = await loadPackage(source, packageOptions(flags));
-  for (const item of pkg.unresolved) tell(printable(`Not counted: ${fullMessage(item)}.`));
+  for (const item of pkg.unresolved) tellLine(`Not counted: ${fullMessage(item)}.`);
   return pkg;
 }

@@ -1,9 +1,8 @@
 import { verifyAccounts, verifyInstaller } from '../../kube/verify.js';
 import { installed } from '../../packages/cut/output.js';
-import { groupBy } from '../../rbac/collections.js';
-import { describeSubject } from '../../rbac/words.js';
 import { grantJson } from '../../report/json.js';
-import { ruleLines, type Report } from '../../report/report.js';
+import type { Report } from '../../report/report.js';
+import { shortfallSections } from '../../report/shortfall.js';
 import { withCluster, type ClusterFlags } from '../cluster.js';
 import { loadCut } from '../load-cut.js';
 import { packageOptions, type ProfileFlags, type SourceFlags } from '../options.js';
@@ -27,12 +26,7 @@ export function runVerify(
       title: `${pkg.source.path}, in namespace ${namespace}`,
       verdict: ok ? yes : missing.length > 0 ? no : 'Nothing is known to be missing, but not all could be checked.',
       root: source,
-      sections: [
-        ...groupBy(
-          missing,
-          ({ subject, reason }) => `${describeSubject(subject)}${reason ? ` needs these ${reason}` : ''}`,
-        ),
-      ].map(([heading, grants]) => ({ heading, lines: ruleLines(grants, 'lacks') })),
+      sections: shortfallSections(missing),
       notes: unchecked.map((what) => `Not checked: ${what}.`),
     });
     printReport(flags.output, report, () => ({

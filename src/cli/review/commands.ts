@@ -13,7 +13,7 @@ export function registerReviewCommands(program: Command): void {
     .option('--all', 'show every finding with its reason, and every rule')
     .addOption(new Option('--fail-on <level>', 'exit 1 on a finding of this level or worse').choices(LEVELS))
     .option('--lock <file>', 'hide what this lock file accepts')
-    .addOption(outputOption('sarif'))
+    .addOption(outputOption('html', 'sarif'))
     .addHelpText('after', examples('review ./bundle -n operators', 'review ./chart -f values.yaml --fail-on critical'))
     .action(async (source, flags) => (await import('./review.js')).runReview(source, flags));
 
@@ -22,7 +22,7 @@ export function registerReviewCommands(program: Command): void {
     .argument('<old>', SOURCE_HELP)
     .argument('<new>', 'likewise')
     .option('--all', 'explain each finding, and list every loss')
-    .addOption(outputOption('profile'))
+    .addOption(outputOption('html', 'profile'))
     .addHelpText('after', examples('diff v1.yaml v2.yaml -n ray-system', 'diff old-1.0.tgz new-1.1.tgz -o markdown'))
     .action(async (old, current, flags) => (await import('./diff.js')).runDiff(old, current, flags));
 

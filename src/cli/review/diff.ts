@@ -4,11 +4,10 @@ import { headingOf } from '../../packages/review.js';
 import type { Comparison } from '../../rbac/compare.js';
 import { RemitError } from '../../rbac/errors.js';
 import { formatSubject } from '../../rbac/subject.js';
-import { printable } from '../../report/escape.js';
 import { upgradeReport } from '../../report/diff-report.js';
 import { comparisonJson, fullMessage } from '../../report/json.js';
 import { packageOptions, type SourceFlags } from '../options.js';
-import { EXIT_AGAINST, print, tell } from '../output.js';
+import { EXIT_AGAINST, print, tellLine } from '../output.js';
 import { printReport, type OutputFlags } from '../print-report.js';
 
 export async function runDiff(
@@ -24,6 +23,8 @@ export async function runDiff(
   if (comparison.widened) process.exitCode = EXIT_AGAINST;
   if (flags.output === 'profile') return printProfile(before, after, comparison);
   const headings = { old: headingOf(before), new: headingOf(after) };
+  if (flags.output === 'html')
+    return print((await import('../../report/html/page.js')).diffPage(comparison, after, headings.old, headings.new));
   printReport(
     flags.output,
     () => upgradeReport(comparison, headings.old, headings.new, flags.all),
@@ -36,5 +37,5 @@ async function printProfile(before: Package, after: Package, comparison: Compari
   print(decliningProfile(featuresOfUpgrade(before, after, comparison)));
   const moves = comparison.moves.map(({ from, to }) => `${formatSubject(to)} takes over from ${formatSubject(from)}`);
   for (const gain of [...moves, ...comparison.unresolved.filter(({ kind }) => kind !== 'label').map(fullMessage)])
-    tell(printable(`A profile cannot decline this gain: ${gain}.`));
+    tellLine(`A profile cannot decline this gain: ${gain}.`);
 }

@@ -2,9 +2,8 @@ import { checkLock, lockText, parseLock, type LockSettings } from '../../package
 import { requestName } from '../../packages/parts.js';
 import { compare } from '../../rbac/compare.js';
 import { RemitError } from '../../rbac/errors.js';
-import { printable } from '../../report/escape.js';
 import { tally, withoutImplied } from '../../report/report.js';
-import { tell } from '../output.js';
+import { tellLine } from '../output.js';
 import { replaceFile } from '../write-file.js';
 import { loadAsLocked, readLock, type LockFlags } from './locked-source.js';
 
@@ -26,11 +25,11 @@ export async function runLock(source: string, flags: LockFlags & { name?: string
     });
 
   const text = lockText(parts, settings, kept);
-  if (text === previous?.text) return tell(printable(`${flags.lock} is up to date.`));
+  if (text === previous?.text) return tellLine(`${flags.lock} is up to date.`);
   // What cannot be read back must not replace what can.
   parseLock(text, flags.lock);
   await replaceFile(flags.lock, text);
   const { findings } = previous ? checkLock(parts, previous) : compare({ grants: [], unresolved: [] }, pkg);
   const accepted = findings.length > 0 ? ` Newly accepted findings: ${tally(withoutImplied(findings))}.` : '';
-  tell(printable(`Wrote ${flags.lock} for ${settings.request} in namespace ${settings.namespace}.${accepted}`));
+  tellLine(`Wrote ${flags.lock} for ${settings.request} in namespace ${settings.namespace}.${accepted}`);
 }

@@ -20,6 +20,7 @@ export async function runReview(source: string, flags: ReviewFlags): Promise<voi
     ? await (await import('./check.js')).reviewBeyondLock(source, { ...flags, lock })
     : review(await loadPackage(source, packageOptions(flags)));
   if (output === 'sarif') print(toJson((await import('../../report/sarif.js')).toSarif(result)));
+  else if (output === 'html') print((await import('../../report/html/page.js')).reviewPage(result));
   else
     printReport(
       output,

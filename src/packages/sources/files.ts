@@ -17,7 +17,7 @@ const tooLarge = (file: string): RemitError =>
   new RemitError(`the file is too large (limit: ${formatMiB(LIMITS.fileBytes)})`, { at: { file } });
 
 /** As in kubectl, a byte order mark selects UTF-16; anything else is UTF-8. */
-function decode(bytes: Buffer): string {
+export function decodeText(bytes: Buffer): string {
   const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0;
   return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes);
 }
@@ -30,7 +30,7 @@ export async function readStream(stream: Readable, name: string): Promise<string
     if (size > LIMITS.fileBytes) throw tooLarge(name);
     chunks.push(chunk);
   }
-  return decode(Buffer.concat(chunks));
+  return decodeText(Buffer.concat(chunks));
 }
 
 export async function readTextFile(file: string): Promise<string> {
@@ -38,7 +38,7 @@ export async function readTextFile(file: string): Promise<string> {
     const stats = statSync(file);
     if (stats.size > LIMITS.fileBytes) throw tooLarge(file);
     // A pipe or a device does not know its size.
-    return stats.isFile() ? decode(readFileSync(file)) : await readStream(createReadStream(file), file);
+    return stats.isFile() ? decodeText(readFileSync(file)) : await readStream(createReadStream(file), file);
   } catch (error) {
     throw fileError(error, file);
   }

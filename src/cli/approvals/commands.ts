@@ -1,0 +1,97 @@
+import type { Command } from 'commander';
+import {
+  commaSeparated,
+  examples,
+  outputOption,
+  SOURCE_HELP,
+  withClusterOptions,
+  withProfileOptions,
+  withSourceOptions,
+} from '../options.js';
+
+const REQUEST = "the PermissionRequest's name";
+
+const withConsentOptions = (command: Command): Command =>
+  command
+    .option('--for <span>', 'expire after this long, such as 8h or 7d')
+    .option('--reason <text>', 'why, for the record')
+    .option('-y, --yes', 'do not ask');
+
+export function registerApprovalCommands(program: Command): void {
+  program.commandsGroup('Approve permissions in a cluster:');
+  const command = (name: string): Command => withClusterOptions(program.command(name));
+
+  withClusterOptions(program.command('init').option('-n, --namespace <name>', "Remit's own namespace", 'remit-system'))
+    .description('install or upgrade Remit in a cluster')
+    .option('--image <image>', 'the controller image, built from the Dockerfile')
+    .option('--replicas <count>', 'how many controller pods', '2')
+    .option('--webhook-url <url>', 'for a controller that runs outside the cluster')
+    .option('--dry-run', 'print the YAML instead')
+    .option('--no-wait', 'do not wait for the controller')
+    .addHelpText(
+      'after',
+      examples('init --image REGISTRY/remit:0.1.0', 'init --image REGISTRY/remit:0.1.0 --dry-run > remit.yaml'),
+    )
+    .action(async (flags) => (await import('./init.js')).runInit(flags));
+
+  withClusterOptions(withProfileOptions(withSourceOptions(program.command('install'))))
+    .description('install or upgrade a package once its permissions are approved')
+    .argument('<name>', REQUEST)
+    .argument('<source>', SOURCE_HELP)
+    .option('--timeout <span>', 'how long to wait for approval; 0 only asks', '10m')
+    .option('--take-over', 'make objects that already exist part of this install')
+    .addHelpText(
+      'after',
+      examples('install ray ./chart -n ray-system', 'install ray ./chart -n ray-system --profile remit.yaml'),
+    )
+    .action(async (name, source, flags) => (await import('./install.js')).runInstall(name, source, flags));
+
+  command('uninstall')
+    .description('remove a package, its access and its approvals; CRDs and namespaces stay')
+    .argument('<name>', REQUEST)
+    .option('--keep-approvals', 'leave the approvals for a later install')
+    .action(async (name, flags) => (await import('./install.js')).runUninstall(name, flags));
+
+  command('status')
+    .description('list requests, or show what one has and lacks; exit 1 if that one is not ready')
+    .argument('[name]', REQUEST)
+    .option('-A, --all-namespaces', 'list requests in every namespace')
+    .addOption(outputOption())
+    .action(async (name, flags) => (await import('./status.js')).runStatus(name, flags));
+
+  withConsentOptions(command('approve'))
+    .description('review and approve what a request is waiting for')
+    .argument('<name>', REQUEST)
+    .option('--feature <name>', 'a feature, in place of the required part')
+    .addHelpText(
+      'after',
+      examples('approve ray -n ray-system', 'approve ray -n ray-system --feature autoscaling --for 8h'),
+    )
+    .action(async (name, flags) => (await import('./approve.js')).runApprove(name, flags));
+
+  command('decline')
+    .description('refuse optional features, at once')
+    .argument('<name>', REQUEST)
+    .requiredOption('--feature <names>', 'the features', commaSeparated)
+    .option('--undo', 'take them up again')
+    .action(async (name, flags) => (await import('./withdraw.js')).runDecline(name, flags));
+
+  command('revoke')
+    .description("delete a request's approvals, and with them its access")
+    .argument('<name>', REQUEST)
+    .option('--feature <name>', "only this feature's approvals")
+    .option('--approval <name>', 'only this approval')
+    .action(async (name, flags) => (await import('./withdraw.js')).runRevoke(name, flags));
+
+  command('ceiling')
+    .description('print a PermissionCeiling that holds what an account holds now')
+    .requiredOption('--from-service-account <name>', 'NAME or NAMESPACE/NAME')
+    .option('--name <name>', "the ceiling's name (default: the account's namespace)")
+    .addHelpText('after', examples('ceiling --from-service-account team-a/deployer | kubectl apply -f -'))
+    .action(async (flags) => (await import('./ceiling.js')).runCeiling(flags));
+
+  withConsentOptions(command('adopt'))
+    .description('approve what operators installed by OLM hold now, as the baseline for its gate')
+    .argument('[csv]', 'one CSV or operator (default: all in the namespace)')
+    .action(async (csv, flags) => (await import('./approve.js')).runAdopt(csv, flags));
+}

@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { planFor } from '../../api/application.js';
+import { conditionOf } from '../../api/definition.js';
+import { parseDuration } from '../../api/duration.js';
+import type { KubeObject } from '../../api/objects.js';
+import { awaitApplication, gitOpsOwner, readApplication, type AppRef } from '../../controller/client/application.js';
+import { revoke } from '../../controller/client/decisions.js';
+import { applyPackage, applyRequest, prepareInstall, uninstall } from '../../controller/client/installer.js';
+import { hasStatus, type KubeClient } from '../../kube/client.js';
+import { verifyInstaller } from '../../kube/verify.js';
+import { requestName } from '../../packages/parts.js';
+import { RemitError } from '../../rbac/errors.js';
+import { count, listOf } from '../../rbac/words.js';
+import { approvalReport } from '../../report/application-report.js';
+import { cutSummary } from '../../report/cut-summary.js';
+import { shortfallSections } from '../../report/shortfall.js';
+import { withCluster, type ClusterFlags } from '../cluster.js';
+import { loadCut } from '../load-cut.js';
+import { packageOptions, type ProfileFlags, type SourceFlags } from '../options.js';
+import { EXIT_AGAINST, say, tellLine } from '../output.js';
+import { tellReport } from '../print-report.js';
+
+type InstallFlags = SourceFlags & ProfileFlags & ClusterFlags & { timeout: string; takeOver?: boolean };
+
+const named = (objects: readonly KubeObject[]): string =>
+  listOf(
+    objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`),
+    4,
+  );
+
+export function runInstall(name: string, source: string, flags: InstallFlags): Promise<void> {
+  const timeoutMs = parseDuration(flags.timeout);
+  return withCluster(flags, async (client, namespace) => {
+    const cut = await loadCut(source, { releaseName: name, ...packageOptions(flags), namespace });
+    const installation = await prepareInstall(client, requestName(cut.original, name), cut, flags.takeOver ?? false);
+    const { missing } = await verifyInstaller(client, cut.result, installation.manifests, true);
+    if (missing.length > 0) {
+      tellReport({
+        title: `${source}, in namespace ${namespace}`,
+        verdict: 'You cannot install it, so nothing was changed.',
+        sections: shortfallSections(missing),
+        notes: [],
+      });
+      return void (process.exitCode = EXIT_AGAINST);
+    }
+    const summary = cutSummary(cut, installation.leftOut);
+    if (summary.sections.length + summary.notes.length > 0) tellReport(summary);
+    if (installation.skipped.length > 0)
+      tellLine(
+        `Skipping Helm hooks that are not for installs: ${named(installation.skipped.map(({ object }) => object))}.`,
+      );
+
+    await applyRequest(client, installation);
+    if (!(await awaitReady(client, installation.ref, timeoutMs))) {
+      tellLine(`${name} is not ready, so only its request was applied. Run this again once it is approved.`);
+      return void (process.exitCode = EXIT_AGAINST);
+    }
+    const pruned = await applyPackage(client, installation);
+    say(
+      `Installed ${name} in namespace ${namespace}: ${count(installation.objects.length, 'object')}${pruned.length > 0 ? `; pruned ${named(pruned)}` : ''}.`,
+    );
+  });
+}
+
+/** Says what is missing, each time that changes. */
+async function awaitReady(client: KubeClient, ref: AppRef, timeoutMs: number): Promise<boolean> {
+  const deadline = Date.now() + timeoutMs;
+  let told: string | undefined;
+  let firstAsked: string | undefined;
+  for (;;) {
+    const application = await awaitApplication(client, ref);
+    const { request, roles } = application;
+    // Ready would then be about someone else's version, not the one about to be applied.
+    const asked = JSON.stringify({ ...request.spec, declinedFeatures: undefined });
+    if (asked !== (firstAsked ??= asked))
+      throw new RemitError(`someone changed the request ${ref.name} meanwhile, so nothing else was applied`);
+    const ready = conditionOf(request)!;
+    if (ready.message !== told) {
+      const missing = planFor(application)?.spec.missing;
+      if (missing)
+        tellReport(
+          approvalReport(missing, ref.namespace, `${ref.name}, in namespace ${ref.namespace}`, roles, request.spec),
+        );
+      if (ready.status !== 'True' || ready.message.includes('remit approve')) tellLine((told = ready.message));
+    }
+    if (ready.status === 'True') {
+      const degraded = conditionOf(request, 'Degraded');
+      if (degraded?.status === 'True') tellLine(degraded.message);
+      return true;
+    }
+    if (Date.now() >= deadline) return false;
+    await sleep(500);
+  }
+}
+
+export function runUninstall(name: string, flags: ClusterFlags & { keepApprovals?: boolean }): Promise<void> {
+  return withCluster(flags, async (client, namespace) => {
+    const { request, approvals } = await readApplication(client, { name, namespace });
+    const { deleted, kept } = await uninstall(client, request);
+    say(
+      `Uninstalled ${name}: deleted its request and ${count(deleted.length, 'object')}${kept.length > 0 ? `; kept ${named(kept)}` : ''}.`,
+    );
+    const owner = gitOpsOwner(request);
+    if (owner) tellLine(`${owner} manages the request, and will put it back unless it is removed from Git.`);
+    if (flags.keepApprovals) return;
+    await revoke(client, approvals).catch((error: unknown) => {
+      if (!hasStatus(error, 403)) throw error;
+      tellLine(
+        `You may not delete its approvals, so a new request of this name would get them. An approver can run: remit revoke ${name} -n ${namespace}`,
+      );
+    });
+  });
+}

@@ -1,0 +1,49 @@
+import { hostname } from 'node:os';
+import { levels, pino } from 'pino';
+import { parseDuration } from '../../api/duration.js';
+import { runController } from '../../controller/controller.js';
+import { DEFAULT_NAMESPACE } from '../../controller/install/names.js';
+import { RemitError } from '../../rbac/errors.js';
+import { withCluster, type ClusterFlags } from '../cluster.js';
+import { stopSignal } from './signals.js';
+
+interface ControllerFlags extends ClusterFlags {
+  listen: string;
+  webhookPort: number;
+  healthPort: number;
+  certificateLifetime: string;
+  drain: string;
+  logLevel: string;
+}
+
+export function runControllerCommand(flags: ControllerFlags): Promise<void> {
+  const { listen: host, webhookPort, healthPort, logLevel: level } = flags;
+  const certificateLifetimeMs = parseDuration(flags.certificateLifetime);
+  if (certificateLifetimeMs < 10_000) throw new RemitError('--certificate-lifetime must be at least 10s');
+  if (!Object.hasOwn(levels.values, level)) throw new RemitError(`"${level}" is not a log level`);
+  const log = pino({
+    level,
+    base: undefined,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (name) => ({ level: name }) },
+  });
+  const identity = process.env.POD_NAME ?? `${hostname()}:${webhookPort}`;
+  const stop = stopSignal();
+  return withCluster(flags, (client, current) => {
+    const namespace = flags.namespace ?? (client.endpoint.isPod ? current : DEFAULT_NAMESPACE);
+    return runController(
+      client,
+      {
+        namespace,
+        identity,
+        host,
+        webhookPort,
+        healthPort,
+        certificateLifetimeMs,
+        drainMs: parseDuration(flags.drain),
+        log,
+      },
+      stop,
+    );
+  });
+}

@@ -1,0 +1,54 @@
+import { startConsole } from '../../console/server.js';
+import { KubeClient } from '../../kube/client.js';
+import { DEMO_USERS } from '../../sandbox/demo.js';
+import { startSandbox } from '../../sandbox/sandbox.js';
+import { findTool } from '../../sandbox/tools.js';
+import { remitProgram } from '../../sandbox/package-root.js';
+import { shellWord } from '../../report/escape.js';
+import { print, tell } from '../output.js';
+import { stopSignal, untilAborted } from './signals.js';
+
+export async function runSandbox({ dir, empty = false }: { dir?: string; empty?: boolean }): Promise<void> {
+  const stop = stopSignal();
+  // Nothing outlives this process, so an interrupted start needs no tidying.
+  const leave = (): never => process.exit(0);
+  stop.addEventListener('abort', leave);
+  tell('Starting etcd, kube-apiserver and Remit on loopback…');
+  const sandbox = await startSandbox({ dir, examples: !empty });
+  const { plane } = sandbox;
+  const users = new Map(
+    Object.entries(plane.tokens).map(([name, token]) => [name, new KubeClient(plane.endpointFor(token))]),
+  );
+  try {
+    const [served, kubectl] = await Promise.all([startConsole({ users, namespace: 'default' }), findTool('kubectl')]);
+    stop.removeEventListener('abort', leave);
+    print(welcome(served.url, sandbox.kubeconfig, kubectl, empty ? undefined : sandbox.exampleLog));
+    const failure = await Promise.race([untilAborted(stop), sandbox.failure]);
+    served.close();
+    if (failure) throw failure;
+  } finally {
+    for (const client of users.values()) client.close();
+    await sandbox.stop();
+  }
+}
+
+function welcome(url: string, kubeconfig: string, kubectl: string, exampleLog: string | undefined): string {
+  const users = Object.entries(DEMO_USERS).map(([name, { about }]) => `  ${name.padEnd(10)}  ${about}`);
+  const tour = `
+  remit status backup
+  remit approve backup --context developer     # refused, with what is lacking
+  remit approve backup --context approver
+  remit approve backup --feature secret-backups --for 1h --context security
+  cat ${shellWord(exampleLog ?? '')}
+  remit org describe --context org-owner
+
+Its contexts, besides admin:
+${users.join('\n')}`;
+  return `The sandbox is ready. Ctrl-C stops it and removes its data.
+
+Console: ${url}
+
+Or, in another terminal:
+  export KUBECONFIG=${shellWord(kubeconfig)}
+  alias remit=${shellWord(`node ${shellWord(remitProgram())}`)} kubectl=${shellWord(kubectl)}${exampleLog ? tour : ''}`;
+}

@@ -1,0 +1,59 @@
+import type { Command } from 'commander';
+import { examples, outputOption, repeated, withClusterOptions } from '../options.js';
+
+export function registerTenantCommands(program: Command): void {
+  program.commandsGroup('Tenants:');
+  const load = (): Promise<typeof import('./tenants.js')> => import('./tenants.js');
+  const ownerOption = [
+    '--owner <subject>',
+    'user:NAME, group:NAME or sa:NAMESPACE/NAME (repeatable; default: you)',
+    repeated,
+  ] as const;
+
+  const org = program.command('org').description('list, create and describe organizations');
+  const inOrg = (name: string, isDefault = false): Command => withClusterOptions(org.command(name, { isDefault }));
+  inOrg('list', true)
+    .description('list your organizations')
+    .option('--all', "list everyone's")
+    .addOption(outputOption())
+    .action(async (flags) => (await load()).listOrganizations(flags));
+  inOrg('create')
+    .description('create an organization')
+    .argument('<name>')
+    .option(...ownerOption)
+    .action(async (name, flags) => (await load()).createOrganization(name, flags));
+  inOrg('describe')
+    .description('show its ceilings, members and degraded roles')
+    .argument('[name]', 'needed if you are in several')
+    .addOption(outputOption())
+    .action(async (name, flags) => (await load()).describe(name, undefined, flags));
+  inOrg('impact')
+    .description('show who would lose what if templates or Organizations were applied; exit 1 if anyone would')
+    .argument('<file>', 'the changed objects; - for stdin')
+    .option('--delete', 'as if they were deleted instead')
+    .addOption(outputOption())
+    .addHelpText('after', examples('org impact narrower-template.yaml'))
+    .action(async (file, flags) => (await import('./impact.js')).runImpact(file, flags));
+
+  const project = program.command('project').description('list, create and describe projects');
+  const inProject = (name: string, isDefault = false): Command =>
+    withClusterOptions(project.command(name, { isDefault })).option(
+      '--org <name>',
+      'the organization, if you are in several',
+    );
+  inProject('list', true)
+    .description('list your projects')
+    .option('--all', 'list all that you can see')
+    .addOption(outputOption())
+    .action(async (flags) => (await load()).listProjects(flags));
+  inProject('create')
+    .description('create a project')
+    .argument('<name>')
+    .option(...ownerOption)
+    .action(async (name, flags) => (await load()).createProject(name, flags));
+  inProject('describe')
+    .description('show its ceiling, members and degraded roles')
+    .argument('<name>')
+    .addOption(outputOption())
+    .action(async (name, flags) => (await load()).describe(flags.org, name, flags));
+}

@@ -1,0 +1,48 @@
+// What the console's page and its server say to each other.
+import type { PermissionPlan } from '../api/approval-kinds.js';
+import type { Condition } from '../api/definition.js';
+import type { PermissionSet } from '../api/permission-schema.js';
+import type { Answer } from '../report/access-table.js';
+
+/** Names the user, among those the server was started with, as whom a call acts. */
+export const USER_HEADER = 'x-remit-user';
+
+export interface Session {
+  users: string[];
+  namespace: string;
+}
+
+export interface Failure {
+  message: string;
+  /** The API server's status: 403 for forbidden, and 0 if it could not be reached. */
+  cause?: number;
+}
+
+export interface Overview {
+  /** Set if the user may see only this namespace. */
+  onlyIn?: string;
+  pending: (NonNullable<PermissionPlan['status']> & {
+    namespace: string;
+    request: string;
+    feature?: string;
+    version?: string;
+  })[];
+  applications: { namespace: string; name: string; version?: string; conditions: Condition[] }[];
+}
+
+export interface ApprovalCall {
+  feature?: string;
+  permissions: PermissionSet;
+  for?: string;
+  reason?: string;
+}
+
+export interface WhoCanResult {
+  answers: Answer[];
+}
+
+/** One line of the stream at /api/live. */
+export interface Pulse {
+  connected: boolean;
+  changes: number;
+}

@@ -1,0 +1,215 @@
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { planFor, roleLookup, type Application } from '../../api/application.js';
+import { shownPermissions } from '../../api/permission-entries.js';
+import { risksOf } from '../../rbac/risks.js';
+import { applicationGrids } from '../../report/application-grids.js';
+import { describeApproval } from '../../report/application-report.js';
+import { printable } from '../../report/escape.js';
+import { rowsOf, type Grid } from '../../report/grid.js';
+import { GridTable, Legend, Sections, Tag } from '../../report/html/views.js';
+import { accountsOf, findingLine, ruleLines, withoutImplied } from '../../report/report.js';
+import { count } from '../../rbac/words.js';
+import { apiPath, useAction, useCall } from './calls.js';
+import { link, Notice, Paged, Row, Rows, Title, WhenLoaded } from './parts.js';
+
+export function ApplicationPage({ namespace, name }: { namespace: string; name: string }): JSX.Element {
+  const path = apiPath('applications', namespace, name);
+  const loaded = useCall<Application>(path);
+  return (
+    <>
+      <Title back={['Applications', link('applications')]} lead={`In namespace ${namespace}.`}>
+        {`${name} ${loaded.data?.request.spec.version ?? ''}`.trim()}
+      </Title>
+      <WhenLoaded loaded={loaded}>
+        {(application) => (
+          <>
+            <Conditions application={application} />
+            <Required application={application} />
+            <Features application={application} path={path} />
+            <Approvals application={application} path={path} />
+            <Grids application={application} />
+          </>
+        )}
+      </WhenLoaded>
+    </>
+  );
+}
+
+interface Props {
+  application: Application;
+}
+
+/** Parts of the page are dear to work out, and most changes in the cluster are not this application's. */
+const versionOf = ({ request, plans, roles }: Application): string =>
+  JSON.stringify([[request, ...plans].map(({ metadata }) => metadata.resourceVersion), roles]);
+
+function Conditions({ application }: Props): JSX.Element {
+  const { metadata, status } = application.request;
+  const [ready, ...others] = status?.conditions ?? [];
+  const degraded = others.find(({ type, status: holds }) => type === 'Degraded' && holds === 'True');
+  const plan = planFor(application);
+  return (
+    <>
+      {plan?.status?.phase === 'Pending' ? (
+        <div class="notice" role="status">
+          <strong>Not ready. </strong>It awaits approval to {printable(plan.status.summary ?? '')}.{' '}
+          <a href={link('plans', metadata.namespace, metadata.name)}>Review it</a>
+        </div>
+      ) : (
+        <Notice
+          tone={ready?.status === 'True' ? 'good' : ''}
+          title={ready?.status === 'True' ? 'Ready.' : 'Not ready.'}
+          text={ready?.message.replace(/ Optional features.*/, '') ?? 'The controller has not looked at it yet.'}
+        />
+      )}
+      {degraded && <Notice title="Degraded." text={degraded.message} />}
+    </>
+  );
+}
+
+const RULES_IN_WORDS = 8;
+
+function Required({ application }: Props): JSX.Element {
+  const sections = useMemo(() => {
+    const { grants } = shownPermissions(
+      application.request.spec,
+      application.request.metadata.namespace!,
+      roleLookup(application.roles),
+    );
+    return accountsOf(withoutImplied(risksOf(grants)), grants).map(({ heading, findings, grants: held }) => {
+      const rules = ruleLines(held, 'asks');
+      const isShort = rules.length <= RULES_IN_WORDS;
+      return {
+        heading,
+        lines: [...findings.map((finding) => findingLine(finding, false)), ...(isShort ? rules : [])],
+        more: isShort ? undefined : `${count(rules.length, 'rule')} in all; the grids below have each.`,
+      };
+    });
+  }, [versionOf(application)]);
+  return (
+    <>
+      <h2>Required permissions</h2>
+      {sections.length > 0 ? <Sections sections={sections} level="h3" /> : <p class="quiet">None.</p>}
+    </>
+  );
+}
+
+function Features({ application, path }: Props & { path: string }): JSX.Element | null {
+  const { metadata, spec } = application.request;
+  const { run, busy, error } = useAction();
+  if (!spec.features?.length) return null;
+  // A switch never approves: what is not yet approved is reviewed first.
+  const toggle = async (feature: string, phase: string): Promise<void> => {
+    if (phase === 'Approved' || phase === 'Declined')
+      await run(`${path}/decline`, { feature, declined: phase === 'Approved' });
+    else location.hash = link('plans', metadata.namespace, metadata.name, feature);
+  };
+  return (
+    <>
+      <h2>Features</h2>
+      {error && <Notice tone="bad" text={error.message} />}
+      <Rows>
+        {spec.features.map(({ name, description }) => {
+          const { phase = 'Pending', summary } = planFor(application, name)?.status ?? {};
+          const toggler = (
+            <button
+              class="switch"
+              role="switch"
+              aria-checked={phase === 'Approved'}
+              aria-label={name}
+              aria-busy={busy}
+              onClick={() => void toggle(name, phase)}
+            />
+          );
+          return (
+            <Row
+              title={name}
+              detail={[description, summary].filter(Boolean).join(': ')}
+              after={
+                <>
+                  <Tag kind={phase.toLowerCase()} />
+                  {toggler}
+                </>
+              }
+            />
+          );
+        })}
+      </Rows>
+    </>
+  );
+}
+
+function Approvals({ application: { approvals }, path }: Props & { path: string }): JSX.Element {
+  const { run, busy, error } = useAction();
+  const [asking, setAsking] = useState<string>();
+  const [notes, setNotes] = useState<string[]>();
+  const revoke = async (uid: string): Promise<void> => {
+    setNotes((await run<{ notes: string[] }>(`${path}/revoke`, { uid }))?.notes);
+    setAsking(undefined);
+  };
+  return (
+    <>
+      <h2>Approvals</h2>
+      {error && <Notice tone="bad" text={error.message} />}
+      {notes && <Notice tone="good" text={['Revoked.', ...notes].join('\n')} />}
+      {approvals.length === 0 && <p class="quiet">Nobody has approved anything.</p>}
+      {approvals.length > 0 && (
+        <Rows>
+          {approvals.map((approval) => {
+            const { name, uid = '' } = approval.metadata;
+            const phase = approval.status?.phase;
+            const label = asking === uid ? 'Really revoke' : 'Revoke';
+            const button = (
+              <button
+                class="danger"
+                aria-label={`${label} ${name}`}
+                disabled={busy}
+                onBlur={() => setAsking(undefined)}
+                onClick={() => (asking === uid ? void revoke(uid) : setAsking(uid))}
+              >
+                {label}
+              </button>
+            );
+            return (
+              <Row
+                title={name}
+                detail={describeApproval(approval)}
+                before={phase && phase !== 'InForce' ? <Tag kind={phase.toLowerCase()} /> : undefined}
+                after={button}
+              />
+            );
+          })}
+        </Rows>
+      )}
+    </>
+  );
+}
+
+function Grids({ application }: Props): JSX.Element {
+  const grids = useMemo(() => applicationGrids(application), [versionOf(application)]);
+  return (
+    <>
+      <h2>By resource and verb</h2>
+      <Legend states={['granted', 'pending', 'cut', 'declined']} />
+      {grids.map((grid, index) => (
+        <GridCard grid={grid} startsOpen={index < 3} />
+      ))}
+    </>
+  );
+}
+
+function GridCard({ grid, startsOpen }: { grid: Grid; startsOpen: boolean }): JSX.Element {
+  const [open, setOpen] = useState(startsOpen);
+  const rows = useMemo(() => (open ? rowsOf(grid) : []), [grid, open]);
+  return (
+    <details class="card" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{printable(grid.title)}</summary>
+      {open && (
+        <Paged items={rows} noun="resources" textOf={({ label }) => label}>
+          {(shown) => <GridTable grid={grid} rows={shown} />}
+        </Paged>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,176 @@
+// The check against escalation: an author must hold what a role, template or binding would give, wherever it would.
+import { CLUSTER_ROLE, type KubeObject } from '../../api/objects.js';
+import { subjectOfRef } from '../../api/permission-entries.js';
+import * as kinds from '../../api/tenancy-kinds.js';
+import { missing } from '../../rbac/algebra.js';
+import { sameJson } from '../../rbac/collections.js';
+import { isUrlRule, type PolicyRule, type Rules } from '../../rbac/rule.js';
+import { requirementsOf } from '../../rbac/selector.js';
+import { subjectKey } from '../../rbac/subject.js';
+import { holdersIn, underCeiling, verdictIn } from '../tenancy/access.js';
+import { isGenerated, roleNamed, scopeOf, type Place, type TenancyModel } from '../tenancy/model.js';
+import type { Author } from './author.js';
+import { allow, deny, unlessLacking, type Decision, type Handler } from './decision.js';
+
+const isSubset = <T>(some: readonly T[] = [], all: readonly T[] = []): boolean =>
+  some.every((value) => all.includes(value));
+const resourceRules = (rules: Rules = []): PolicyRule[] => rules.filter((rule) => !isUrlRule(rule));
+
+/** What the author lacks in one scope of an object that lives in `place`. */
+function lacksIn(
+  model: TenancyModel,
+  author: Author,
+  place: Place,
+  scope: kinds.Scope,
+  rules: Rules,
+): Promise<string[]> {
+  if (scope === scopeOf(place)) return author.lacks(rules, [place.namespace]);
+  // No review can ask about a project that does not exist yet. What reaches every project counts, and what is cluster-wide.
+  const { organization } = place;
+  const future: Place = {
+    organization,
+    namespace: '',
+    project: { name: '', uid: '', home: organization.namespace, labels: {}, owners: [] },
+  };
+  const held = holdersIn(model, future)
+    .filter(
+      ({ role, subjects }) =>
+        author.isAmong(subjects) &&
+        (role.source !== 'ProjectRoleTemplate' || requirementsOf(role.selector ?? {}).length === 0),
+    )
+    .flatMap(({ role }) => verdictIn(model, role, future).acceptedRules);
+  return author.lacks(missing(rules, held), [null], undefined, 'in every project, future ones included');
+}
+
+async function checkRole(
+  model: TenancyModel,
+  author: Author,
+  object: KubeObject,
+  rules: PolicyRule[],
+  scopes: readonly kinds.Scope[],
+): Promise<Decision> {
+  const { kind, metadata } = object;
+  if (
+    rules.length === 0 ||
+    (await author.may(
+      'escalate',
+      { group: kinds.PROJECT.group, plural: `${kind.toLowerCase()}s` },
+      metadata.name,
+      metadata.namespace!,
+    ))
+  )
+    return allow();
+  const place = model.placeOf(metadata.namespace!);
+  const headline = `${author.name} does not hold all that this ${kind} would give, and may not escalate`;
+  if (!place)
+    return unlessLacking(
+      await author.lacks(rules, [null]),
+      `namespace ${metadata.namespace} is not a tenant's, and ${headline}`,
+    );
+
+  // A rule that one ceiling allows need not be held where another cuts it. One that none allows must be held everywhere.
+  const ceilings = model.ceilingsOf(place.organization);
+  const beyond = missing(
+    rules,
+    scopes.flatMap((scope) => ceilings[scope]),
+  );
+  const lacking = scopes.map((scope) =>
+    lacksIn(model, author, place, scope, [...underCeiling(rules, ceilings[scope]).acceptedRules, ...beyond]),
+  );
+  return unlessLacking((await Promise.all(lacking)).flat(), headline);
+}
+
+export function admitRole(model: TenancyModel): Handler<kinds.OrganizationRole> {
+  return ({ object, old, author }) => {
+    const { kind, metadata, spec } = object;
+    const scopesOf = (role: kinds.OrganizationRole): readonly kinds.Scope[] =>
+      kind === 'ProjectRole' ? ['Project'] : (role.spec.scopes ?? kinds.SCOPES);
+    const isNew = !old || (isGenerated(old) && !isGenerated(object));
+    const place = isNew && !isGenerated(object) ? model.placeOf(metadata.namespace!) : undefined;
+    // Otherwise one could bind an empty role of that name, delete it, and be left with the template's.
+    if (
+      place &&
+      model.rolesKnownIn(place).some(({ source, name }) => source === `${kind}Template` && name === metadata.name)
+    )
+      return Promise.resolve(deny(`the name ${metadata.name} belongs to a template`));
+    const had = isNew || !isSubset(scopesOf(object), scopesOf(old)) ? [] : old.spec.rules;
+    return checkRole(model, author, object, missing(resourceRules(spec.rules), had), scopesOf(object));
+  };
+}
+
+export function admitProjectTemplate(model: TenancyModel): Handler<kinds.ProjectRoleTemplate> {
+  return ({ object, old, author }) => {
+    const { rules, bindTo, projectSelector } = object.spec;
+    const reachesNoFurther =
+      old && isSubset(bindTo, old.spec.bindTo) && sameJson(projectSelector, old.spec.projectSelector);
+    return checkRole(model, author, object, missing(resourceRules(rules), reachesNoFurther ? old.spec.rules : []), [
+      'Project',
+    ]);
+  };
+}
+
+/** It may come to hold in any organization, so its author must hold it cluster-wide. */
+export const admitOrganizationTemplate: Handler<kinds.OrganizationRoleTemplate> = async ({
+  object: { metadata, spec },
+  old,
+  author,
+}) => {
+  const before =
+    old &&
+    isSubset(spec.scopes, old.spec.scopes) &&
+    isSubset(spec.bindTo, old.spec.bindTo) &&
+    sameJson(spec.organizationSelector, old.spec.organizationSelector)
+      ? old.spec
+      : undefined;
+  const follows = spec.clusterRole !== before?.clusterRole ? spec.clusterRole : undefined;
+  const bind = follows
+    ? [{ apiGroups: [CLUSTER_ROLE.group], resources: [CLUSTER_ROLE.plural], resourceNames: [follows], verbs: ['bind'] }]
+    : [];
+  const added = [...missing(resourceRules(spec.rules), before?.rules ?? []), ...bind];
+  if (added.length === 0 || (await author.may('escalate', kinds.ORGANIZATION_ROLE_TEMPLATE, metadata.name, null)))
+    return allow();
+  return unlessLacking(
+    await author.lacks(added, [null]),
+    `${author.name} does not hold all that this template would give, and may not escalate`,
+  );
+};
+
+export function admitBinding(model: TenancyModel): Handler<kinds.TenantBinding> {
+  return async ({ object: { kind, metadata, spec }, old, author }) => {
+    const namespace = metadata.namespace!;
+    const keysOf = (subjects: kinds.TenantBinding['spec']['subjects'] = []): string[] =>
+      subjects.map((subject) => subjectKey(subjectOfRef(subject, namespace)));
+    if (isSubset(keysOf(spec.subjects), keysOf(old?.spec.subjects))) return allow();
+    const { roleRef } = spec;
+    if (
+      await author.may(
+        'bind',
+        roleRef.kind === 'ProjectRole' ? kinds.PROJECT_ROLE : kinds.ORGANIZATION_ROLE,
+        roleRef.name,
+        namespace,
+      )
+    )
+      return allow();
+    const place = model.placeOf(namespace);
+    if (!place || (kind === 'ProjectRoleBinding') !== (place.project !== undefined))
+      return deny(
+        `namespace ${namespace} is not ${kind === 'ProjectRoleBinding' ? "a project's" : "an organization's"}, so a ${kind} there takes the verb bind on its role`,
+      );
+
+    const known = model.rolesKnownIn(place);
+    const role = roleNamed(known, roleRef);
+    const lacking = (place.project ? (['Project'] as const) : kinds.SCOPES).map((scope) => {
+      // Being bound also brings the roles that everyone at this level gets.
+      const along = scope === scopeOf(place) ? known.filter(({ bindTo }) => bindTo?.includes('Everyone')) : [];
+      const given = [...(role ? [role] : []), ...along].filter(({ scopes }) => scopes.includes(scope));
+      const rules = role
+        ? given.flatMap((each) => verdictIn(model, each, place, scope).acceptedRules)
+        : model.ceilingsOf(place.organization)[scope];
+      return lacksIn(model, author, place, scope, rules);
+    });
+    const what = role
+      ? `all of ${roleRef.kind} ${roleRef.name}`
+      : `the whole ceiling, which binding ${roleRef.kind} ${roleRef.name} takes while it does not exist`;
+    return unlessLacking((await Promise.all(lacking)).flat(), `${author.name} may not bind, and does not hold ${what}`);
+  };
+}

@@ -1,0 +1,101 @@
+import type { IncomingMessage } from 'node:http';
+import { createServer, type Server } from 'node:https';
+import { json } from 'node:stream/consumers';
+import type { KubeObject } from '../../api/objects.js';
+import type { UserInfo } from '../../kube/access-review.js';
+import { RemitError } from '../../rbac/errors.js';
+import type { Context } from '../core/context.js';
+import type { TenancyModel } from '../tenancy/model.js';
+import { admitApproval } from './approvals.js';
+import { Author, type Authority } from './author.js';
+import { deny, type Decision, type Handler } from './decision.js';
+import { admitBinding, admitOrganizationTemplate, admitProjectTemplate, admitRole } from './roles.js';
+import { addCreatorAsOwner, admitOrganization, admitProject } from './tenants.js';
+
+interface AdmissionRequest {
+  uid: string;
+  kind: { kind: string };
+  userInfo: UserInfo;
+  object: KubeObject;
+  oldObject?: KubeObject | null;
+  dryRun?: boolean;
+}
+
+/** An update carries two objects, each of up to 3 MiB. */
+const MAX_BODY_BYTES = 7 << 20;
+
+export function webhookServer(
+  context: Context,
+  authority: Authority,
+  tenancy: TenancyModel,
+  stampKey: () => string,
+): Server {
+  const handlers: Record<string, Handler<never>> = {
+    '/mutate/PermissionApproval': admitApproval(stampKey, () => context.client.serverTime()),
+    '/mutate/Organization': addCreatorAsOwner,
+    '/mutate/Project': addCreatorAsOwner,
+    '/validate/Organization': admitOrganization(tenancy),
+    '/validate/Project': admitProject(tenancy),
+    '/validate/OrganizationRoleTemplate': admitOrganizationTemplate,
+    '/validate/ProjectRoleTemplate': admitProjectTemplate(tenancy),
+    '/validate/OrganizationRole': admitRole(tenancy),
+    '/validate/ProjectRole': admitRole(tenancy),
+    '/validate/OrganizationRoleBinding': admitBinding(tenancy),
+    '/validate/ProjectRoleBinding': admitBinding(tenancy),
+  };
+
+  const decide = async (
+    path: string,
+    { kind: { kind }, userInfo, object, oldObject, dryRun = false }: AdmissionRequest,
+  ): Promise<Decision> => {
+    const handler = handlers[`${path}/${kind}`];
+    if (!handler) return deny(`Remit has no webhook for ${kind}`);
+    let decision: Decision;
+    try {
+      // A replica that does not lead has no other occasion to notice that the CRDs were installed anew.
+      if (!context.isLeading()) await context.removal.absentKinds();
+      decision = await handler({
+        object: object as never,
+        old: (oldObject ?? undefined) as never,
+        dryRun,
+        author: new Author(userInfo, authority),
+      });
+    } catch (error) {
+      if (!(error instanceof RemitError)) context.log.error({ kind, error: (error as Error).stack }, 'webhook failed');
+      decision = deny(error instanceof RemitError ? error.message : `Remit could not check this ${kind}`);
+    }
+    context.metrics.admissions.inc({ kind, allowed: String(decision.allowed) });
+    if (!decision.allowed)
+      context.log.info(
+        { kind, namespace: object.metadata.namespace, name: object.metadata.name, user: userInfo.username, dryRun },
+        'refused',
+      );
+    return decision;
+  };
+
+  const answer = async (incoming: IncomingMessage): Promise<string> => {
+    if (!(Number(incoming.headers['content-length']) <= MAX_BODY_BYTES))
+      throw new Error('the body has no length, or is too long');
+    const { request } = (await json(incoming)) as { request: AdmissionRequest };
+    const decision = await decide(incoming.url!.split('?')[0]!, request);
+    const detail = decision.allowed
+      ? decision.patch && {
+          patchType: 'JSONPatch',
+          patch: Buffer.from(JSON.stringify(decision.patch)).toString('base64'),
+        }
+      : { status: { code: 403, reason: 'Forbidden', message: decision.message } };
+    return JSON.stringify({
+      apiVersion: 'admission.k8s.io/v1',
+      kind: 'AdmissionReview',
+      response: { uid: request.uid, allowed: decision.allowed, ...detail },
+    });
+  };
+
+  // The API server keeps idle connections for 90 s; closing one first could cut off a request that is just starting.
+  return createServer({ keepAliveTimeout: 120_000, noDelay: true }, (incoming, response) => {
+    answer(incoming).then(
+      (body) => response.writeHead(200, { 'content-type': 'application/json' }).end(body),
+      () => response.writeHead(400).end(),
+    );
+  });
+}

@@ -1,0 +1,118 @@
+// What a change to templates or Organizations would do, worked out by the controller's own model.
+import * as z from 'zod';
+import { keyOf, type Kind, type KubeObject } from '../../api/objects.js';
+import { ORGANIZATION, ORGANIZATION_ROLE_TEMPLATE, PROJECT_ROLE_TEMPLATE } from '../../api/tenancy-kinds.js';
+import type { KubeClient } from '../../kube/client.js';
+import type { Listener } from '../../kube/informer.js';
+import { hasKind, type Manifest } from '../../packages/manifest.js';
+import { validate } from '../../packages/validate.js';
+import { missing } from '../../rbac/algebra.js';
+import { groupBy } from '../../rbac/collections.js';
+import { RemitError } from '../../rbac/errors.js';
+import type { PolicyRule } from '../../rbac/rule.js';
+import { formatSubject } from '../../rbac/subject.js';
+import { KINDS, type Feeds } from '../core/caches.js';
+import { ClusterView } from '../core/cluster-view.js';
+import { holdersIn, verdictIn } from '../tenancy/access.js';
+import { TenancyModel } from '../tenancy/model.js';
+import { listOwn } from './application.js';
+
+/** A role's or a person's change, in the namespaces where it is the same. */
+export interface Effect {
+  organization: string;
+  /** Such as `OrganizationRole developer` or `User dev`. */
+  who: string;
+  isRole: boolean;
+  namespaces: string[];
+  lost: PolicyRule[];
+  gained: PolicyRule[];
+}
+
+const CHANGEABLE = [ORGANIZATION, ORGANIZATION_ROLE_TEMPLATE, PROJECT_ROLE_TEMPLATE];
+const READ = Object.entries(KINDS).filter(([name]) =>
+  /^(organization|project|namespaces|clusterRoles$)/.test(name),
+) as [keyof Feeds, Kind][];
+
+type Holdings = Map<
+  string,
+  Pick<Effect, 'organization' | 'who' | 'isRole'> & { namespace: string; rules: PolicyRule[][] }
+>;
+
+export async function impactOf(
+  client: KubeClient,
+  changes: readonly Manifest[],
+  namespace: string,
+  deleting: boolean,
+): Promise<Effect[]> {
+  const before = (await Promise.all(READ.map(([, kind]) => listOwn(client, kind)))).flat();
+  const after = new Map(before.map((object) => [`${object.kind} ${keyOf(object.metadata)}`, object]));
+  for (const manifest of changes) {
+    const kind = CHANGEABLE.find(({ group, kind: name }) => hasKind(manifest, group, name));
+    if (!kind)
+      throw new RemitError(`impact takes templates and Organizations, not a ${manifest.object.kind}`, {
+        at: manifest.at,
+      });
+    const metadata = {
+      ...manifest.object.metadata,
+      namespace: kind.namespaced ? (manifest.object.metadata.namespace ?? namespace) : undefined,
+    };
+    const key = `${kind.kind} ${keyOf(metadata)}`;
+    if (deleting && !after.delete(key)) throw new RemitError(`${key} does not exist`, { at: manifest.at });
+    if (deleting) continue;
+    const stated = { ...manifest.object, metadata: { ...metadata, uid: after.get(key)?.metadata.uid ?? key } };
+    // An Organization's file may leave its owners to the webhook.
+    const owners =
+      kind === ORGANIZATION ? (after.get(key) as { spec?: { owners?: unknown } } | undefined)?.spec?.owners : undefined;
+    const spec = owners ? { owners, ...(manifest.object.spec as object) } : manifest.object.spec;
+    after.set(key, { ...stated, ...validate(z.object({ spec: kind.spec }), { spec }, manifest.locate) });
+  }
+
+  const [was, willBe] = [holdingsOf(before), holdingsOf([...after.values()])];
+  const differences = new Map<string, Pick<Effect, 'lost' | 'gained'>>();
+  const effects = [...new Map([...was, ...willBe])].flatMap(([key, { rules: _, ...holder }]) => {
+    const [old = [], current = []] = [was, willBe].map((holdings) => holdings.get(key)?.rules.flat());
+    const texts = [old, current].map((rules) => JSON.stringify(rules));
+    if (texts[0] === texts[1]) return [];
+    const pair = texts.join();
+    if (!differences.has(pair)) differences.set(pair, { lost: missing(old, current), gained: missing(current, old) });
+    const difference = differences.get(pair)!;
+    return difference.lost.length + difference.gained.length > 0 ? [{ ...holder, ...difference }] : [];
+  });
+  return [...groupBy(effects, ({ namespace: _, ...rest }) => JSON.stringify(rest)).values()].map((same) => {
+    const { namespace: _, ...effect } = same[0]!;
+    return { ...effect, namespaces: same.map((each) => each.namespace).sort() };
+  });
+}
+
+/** What each role and each person holds in each tenant's namespace. */
+function holdingsOf(objects: readonly KubeObject[]): Holdings {
+  const listeners = new Map(READ.map(([, { kind }]) => [kind, [] as Listener<KubeObject>[]]));
+  const feeds = Object.fromEntries(
+    READ.map(([name, { kind }]) => [
+      name,
+      { subscribe: (listener: Listener<KubeObject>) => listeners.get(kind)!.push(listener) },
+    ]),
+  ) as unknown as Feeds;
+  const model = new TenancyModel(feeds, new ClusterView(feeds), () => '');
+  for (const object of objects) for (const listener of listeners.get(object.kind)!) listener(undefined, object);
+
+  const holdings: Holdings = new Map();
+  for (const { metadata } of objects.filter(({ kind }) => kind === ORGANIZATION.kind)) {
+    const organization = model.organization(metadata.name);
+    for (const place of organization ? model.placesOf(organization) : [])
+      for (const { role, subjects } of holdersIn(model, place))
+        for (const [index, who] of [`${role.source} ${role.name}`, ...subjects.map(formatSubject)].entries()) {
+          const key = JSON.stringify([place.namespace, who]);
+          if (!holdings.has(key))
+            holdings.set(key, {
+              organization: metadata.name,
+              who,
+              isRole: index === 0,
+              namespace: place.namespace,
+              rules: [],
+            });
+          holdings.get(key)!.rules.push(verdictIn(model, role, place).acceptedRules);
+        }
+  }
+  return holdings;
+}

@@ -1,0 +1,119 @@
+import { once, setMaxListeners } from 'node:events';
+import type { Server } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { KubeClient } from '../kube/client.js';
+import { Election } from '../kube/lease.js';
+import { waitFor } from '../kube/wait.js';
+import { RemitError } from '../rbac/errors.js';
+import { manageSecrets } from './admission/secrets.js';
+import { webhookServer } from './admission/server.js';
+import { ApprovalModel } from './approvals/model.js';
+import { startApprovals } from './approvals/start.js';
+import { ClusterView } from './core/cluster-view.js';
+import { createContext } from './create-context.js';
+import { healthServer } from './health.js';
+import { NAMES } from './install/names.js';
+import { startOlm } from './olm/start.js';
+import { TenancyModel } from './tenancy/model.js';
+import { startTenancy, tenantCeiling } from './tenancy/start.js';
+import { RbacWriter } from './writer/writer.js';
+
+export interface ControllerOptions {
+  namespace: string;
+  identity: string;
+  host: string;
+  webhookPort: number;
+  healthPort: number;
+  certificateLifetimeMs: number;
+  /** How long to go on serving webhooks after being told to stop. */
+  drainMs: number;
+  log: Logger;
+}
+
+const FINISH_WRITES_MS = 2000;
+
+/** Runs one replica until `stop` aborts. Every replica serves the webhooks; the one that holds the Lease writes. */
+export async function runController(client: KubeClient, options: ControllerOptions, stop: AbortSignal): Promise<void> {
+  const { namespace, identity, host, log } = options;
+  const election = new Election(client, {
+    lease: { name: NAMES.lease, namespace },
+    identity,
+    onChange(leading) {
+      log.info({ identity }, leading ? 'leading' : 'not leading');
+      for (const { queue } of context.reconcilers) queue.setPaused(!leading || stop.aborted);
+    },
+    onError: (error) => log.warn({ error: (error as Error).message }, 'lease not renewed'),
+  });
+  const { context, informers } = createContext(client, namespace, log, () => election.leading);
+  const { caches, metrics, removal } = context;
+
+  const cluster = new ClusterView(caches);
+  const tenancy = new TenancyModel(caches, cluster, () => removal.installation);
+  const secrets = manageSecrets(context, options.certificateLifetimeMs, (pair) => webhooks.setSecureContext(pair));
+  const approvals = new ApprovalModel(context, {
+    cluster,
+    stampKey: secrets.stampKey,
+    tenantCeiling: (view) => tenantCeiling(tenancy, view),
+  });
+  const webhooks = webhookServer(context, { reviewer: client, caches, approvals }, tenancy, () => secrets.stampKey()!);
+  const writer = new RbacWriter(context);
+  startApprovals(context, writer, approvals, cluster);
+  startTenancy(context, writer, tenancy);
+  startOlm(context, approvals, cluster);
+
+  metrics.gauge(
+    'remit_queue_depth',
+    'Keys that wait or are being reconciled.',
+    () => Object.fromEntries(context.reconcilers.map(({ name, queue }) => [name, queue.depth])),
+    'queue',
+  );
+  metrics.gauge('remit_failing_keys', 'Keys whose last reconcile failed.', () =>
+    context.reconcilers.reduce((sum, { queue }) => sum + queue.failing, 0),
+  );
+  metrics.gauge('remit_leader', 'Whether this replica holds the Lease.', () => Number(election.leading));
+  metrics.gauge('process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
+
+  const listen = async (server: Server, port: number): Promise<void> => {
+    await once(server.listen(port, host), 'listening').catch((error: Error) => {
+      throw new RemitError(`cannot listen: ${error.message}`);
+    });
+  };
+  const health = healthServer(metrics, () => webhooks.listening && !stop.aborted);
+  const [watching, campaigning] = [new AbortController(), new AbortController()];
+  setMaxListeners(0, watching.signal);
+  const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort');
+  let campaign: Promise<void> | undefined;
+
+  const start = async (): Promise<void> => {
+    await listen(health, options.healthPort);
+    for (const informer of informers) void informer.run(watching.signal);
+    await Promise.all(informers.map(({ synced }) => synced));
+    const forever = { timeoutMs: Infinity, intervalMs: 20 };
+    await waitFor(
+      'the CRDs',
+      async () => stop.aborted || (await removal.absentKinds().catch(() => undefined)),
+      forever,
+    );
+    log.info('caches synced');
+    campaign = election.run(campaigning.signal);
+    await waitFor('a certificate', () => Promise.resolve(stop.aborted || secrets.servingPair()), forever);
+    if (!stop.aborted) await listen(webhooks, options.webhookPort);
+    log.info({ port: options.webhookPort }, 'serving webhooks');
+    await stopped;
+  };
+
+  try {
+    await Promise.race([start(), stopped]);
+  } finally {
+    for (const { queue } of context.reconcilers) queue.setPaused(true);
+    const idle = (): Promise<boolean> => Promise.resolve(context.reconcilers.every(({ queue }) => queue.running === 0));
+    await waitFor('writes', idle, { timeoutMs: FINISH_WRITES_MS }).catch(() => {});
+    campaigning.abort();
+    await campaign;
+    if (webhooks.listening) await sleep(options.drainMs);
+    await Promise.all([webhooks, health].map((server) => new Promise((resolve) => server.close(resolve))));
+    watching.abort();
+    log.info('stopped');
+  }
+}

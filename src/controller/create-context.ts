@@ -1,0 +1,69 @@
+import type { Logger } from 'pino';
+import { GROUP } from '../api/names.js';
+import type { KubeObject } from '../api/objects.js';
+import type { KubeClient } from '../kube/client.js';
+import { Informer } from '../kube/informer.js';
+import { RemitError } from '../rbac/errors.js';
+import { createCaches, type InformerFactory } from './core/caches.js';
+import type { Context } from './core/context.js';
+import { eventRecorder } from './core/events.js';
+import { Metrics } from './core/metrics.js';
+import type { Reconciler } from './core/reconciler.js';
+import { RemovalGuard } from './core/removal-guard.js';
+
+/** Statuses wait for access to be written, but in a long burst no longer than this. */
+const MAX_YIELD_MS = 5000;
+/** A burst has gaps; work that started in each would slow all of it. */
+const QUIET_MS = 10;
+
+export function createContext(
+  reader: KubeClient,
+  namespace: string,
+  log: Logger,
+  isLeading: () => boolean,
+): { context: Context; informers: Informer<KubeObject>[] } {
+  const informers: Informer<KubeObject>[] = [];
+  const informerFor: InformerFactory = (kind, options) => {
+    const onError = (error: unknown): void =>
+      log.warn({ kind: kind.kind, error: (error as Error).message }, 'watch failed');
+    const informer = new Informer(reader, kind, { ...options, onError });
+    informers.push(informer as unknown as Informer<KubeObject>);
+    return informer;
+  };
+  const caches = createCaches(informerFor);
+  const client = reader.with({
+    beforeWrite() {
+      if (!isLeading()) throw new RemitError('this replica does not lead');
+    },
+  });
+
+  const reconcilers: Reconciler[] = [];
+  const busy = { since: 0, last: 0 };
+  const shouldYield = (): boolean => {
+    const now = performance.now();
+    if (reconcilers.some(({ background, queue }) => !background && queue.depth > 0)) {
+      if (now - busy.last > 10 * QUIET_MS) busy.since = now;
+      busy.last = now;
+    }
+    return now - busy.last < QUIET_MS && now - busy.since < MAX_YIELD_MS;
+  };
+
+  const context: Context = {
+    namespace,
+    client,
+    caches,
+    informerFor,
+    isFresh: () => informers.every(({ connected }) => connected),
+    isLeading,
+    removal: new RemovalGuard(
+      reader,
+      informers.filter(({ kind }) => kind.group === GROUP),
+    ),
+    reconcilers,
+    shouldYield,
+    events: eventRecorder(client, log, isLeading),
+    metrics: new Metrics(),
+    log,
+  };
+  return { context, informers };
+}

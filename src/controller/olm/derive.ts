@@ -1,0 +1,62 @@
+import type { PermissionRequest } from '../../api/approval-kinds.js';
+import { GROUP, hashOf } from '../../api/names.js';
+import { fitsAnEntry, toPermissionSet } from '../../api/permission-entries.js';
+import { splitUnresolved } from '../../packages/lock.js';
+import type { Package } from '../../packages/package.js';
+import { requestName } from '../../packages/parts.js';
+import type { Grant } from '../../rbac/grant.js';
+import { formatSubject, serviceAccount } from '../../rbac/subject.js';
+import { describeScope } from '../../rbac/words.js';
+
+export interface DerivedRequest {
+  name: string;
+  spec: PermissionRequest['spec'];
+}
+
+/**
+ * The request that stands for a bundle. What no entry can say, such as an aggregation label, becomes the made-up
+ * permission to `accept` it, which only a holder of wildcards has: so it waits for an admin, once.
+ */
+export function deriveRequest(pkg: Package, roleExists: (name: string) => boolean): DerivedRequest {
+  const { namespace } = pkg.placement;
+  const { followed, rest } = splitUnresolved(pkg.unresolved);
+  const beyondEntries = [
+    ...rest.map(({ subject, reference, namespace: scope, rules }) => [
+      subject && formatSubject(subject),
+      reference,
+      describeScope(scope),
+      rules && hashOf(rules),
+    ]),
+    ...followed
+      .filter(({ clusterRole }) => !roleExists(clusterRole))
+      .map(({ subject, clusterRole, namespace: scope }) => [
+        formatSubject(subject),
+        `ClusterRole ${clusterRole}`,
+        describeScope(scope),
+      ]),
+    ...pkg.grants
+      .filter(({ subject }) => !fitsAnEntry(subject))
+      .map(({ subject, rules }) => [`overwrite ${formatSubject(subject)}`, hashOf(rules)]),
+  ].map((words) => {
+    const text = words.filter(Boolean).join(' ');
+    return text.length > 400 ? `${text.slice(0, 400)} ${hashOf(text)}` : text;
+  });
+  const accept: Grant = {
+    subject: serviceAccount(namespace, 'default'),
+    namespace: null,
+    rules:
+      beyondEntries.length > 0
+        ? [{ apiGroups: [GROUP], resources: ['unresolved'], resourceNames: beyondEntries, verbs: ['accept'] }]
+        : [],
+  };
+  const grants = [...pkg.grants.filter(({ subject }) => fitsAnEntry(subject)), accept];
+  const permissions = toPermissionSet(
+    grants,
+    followed.filter(({ clusterRole }) => roleExists(clusterRole)),
+    namespace,
+  );
+  return {
+    name: requestName(pkg),
+    spec: { mode: 'OLM', version: pkg.bundles[0]!.version.slice(0, 128), ...permissions },
+  };
+}

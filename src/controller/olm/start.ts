@@ -1,0 +1,17 @@
+import type { ApprovalModel } from '../approvals/model.js';
+import type { ClusterView } from '../core/cluster-view.js';
+import type { Context } from '../core/context.js';
+import { gateInstallPlans } from './gate.js';
+import { reportHandMadeCsvs } from './hand-made.js';
+import { INSTALL_PLAN, isWaiting, type InstallPlan } from './kinds.js';
+
+/** Inline manifests can run to a megabyte, and matter only while a plan waits. */
+function dropFinishedSteps(plan: InstallPlan): void {
+  if (!isWaiting(plan)) plan.status = undefined;
+}
+
+export function startOlm(context: Context, model: ApprovalModel, cluster: ClusterView): void {
+  const installPlans = context.informerFor(INSTALL_PLAN, { optional: true, slim: dropFinishedSteps });
+  gateInstallPlans(context, model, cluster, installPlans);
+  reportHandMadeCsvs(context, installPlans);
+}

@@ -1,0 +1,326 @@
+import { LABELS } from '../../api/names.js';
+import type { KubeObject } from '../../api/objects.js';
+import { subjectOfRef } from '../../api/permission-entries.js';
+import type { SubjectRef } from '../../api/permission-schema.js';
+import { SCOPES, type RoleKind, type Scope, type TenantBinding } from '../../api/tenancy-kinds.js';
+import { intersect, minimize } from '../../rbac/algebra.js';
+import { compareText, isUrlRule, type PolicyRule } from '../../rbac/rule.js';
+import { selects, type LabelSelector } from '../../rbac/selector.js';
+import type { Subject } from '../../rbac/subject.js';
+import type { Feeds } from '../core/caches.js';
+import type { ClusterView, NamespaceView } from '../core/cluster-view.js';
+import { ALL, byKey, byNamespace, Index, whileLive } from '../core/tracking.js';
+
+export interface OrganizationView {
+  name: string;
+  uid: string;
+  /** The namespace that it should have, whether or not it does. */
+  namespace: string;
+}
+
+export interface ProjectView {
+  name: string;
+  uid: string;
+  /** Where the Project object is. */
+  home: string;
+  statedNamespace?: string;
+  labels: Record<string, string>;
+  owners: SubjectRef[];
+}
+
+/** A namespace of a tenant: the organization's own, or with `project` one of its projects'. */
+export interface Place {
+  organization: OrganizationView;
+  project?: ProjectView;
+  namespace: string;
+}
+
+export interface TenantRole {
+  source: 'OrganizationRoleTemplate' | 'OrganizationRole' | 'ProjectRoleTemplate' | 'ProjectRole';
+  name: string;
+  scopes: readonly Scope[];
+  bindTo?: readonly ('Owners' | 'Everyone')[];
+  selector?: LabelSelector;
+}
+
+export interface BindingView {
+  roleRef: TenantBinding['spec']['roleRef'];
+  subjects: Subject[];
+}
+
+export type Ceilings = Record<Scope, PolicyRule[]>;
+
+export const scopeOf = (place: Place): Scope => (place.project ? 'Project' : 'Organization');
+
+export const projectNamespace = (
+  organization: string,
+  project: Pick<ProjectView, 'name' | 'statedNamespace'>,
+): string => project.statedNamespace ?? `org-${organization}--${project.name}`;
+
+/** What a template generated is a view for people. Access follows the template itself, one step sooner. */
+export const isGenerated = ({ metadata }: KubeObject): boolean => metadata.labels?.[LABELS.template] !== undefined;
+const ifCustom =
+  (keysOf: (object: KubeObject) => readonly string[]) =>
+  (object: KubeObject): readonly string[] =>
+    isGenerated(object) ? [] : keysOf(object);
+
+const NO_RULES: PolicyRule[] = [];
+const MAX_REMEMBERED_CEILINGS = 5000;
+
+/**
+ * Tracked reads of tenants. Who is bound where, and what a role holds, are read apart: so a change of rules wakes
+ * one organization, however many namespaces it has.
+ */
+export class TenancyModel {
+  readonly cluster: ClusterView;
+  readonly #installation: () => string;
+  readonly #indexes;
+  readonly #ceilings = new Map<string, Ceilings>();
+  readonly #ruleIds = new WeakMap<object, number>();
+  #nextRuleId = 0;
+
+  constructor(caches: Feeds, cluster: ClusterView, installation: () => string) {
+    this.cluster = cluster;
+    this.#installation = installation;
+    const bindingView = ({ metadata, spec }: TenantBinding): BindingView => ({
+      roleRef: spec.roleRef,
+      subjects: (spec.subjects ?? []).map((subject) => subjectOfRef(subject, metadata.namespace!)),
+    });
+    const rulesView = ({ spec }: { spec: { rules: PolicyRule[] } }): PolicyRule[] => spec.rules;
+    this.#indexes = {
+      organization: new Index(caches.organizations, byKey, ({ metadata: { name, uid }, spec }): OrganizationView => ({
+        name,
+        uid: uid!,
+        namespace: spec.namespace ?? `org-${name}`,
+      })),
+      organizationLabels: new Index(caches.organizations, byKey, ({ metadata }) => metadata.labels ?? {}),
+      organizationOwners: new Index(caches.organizations, byKey, ({ spec }) => spec.owners),
+      organizationLimit: new Index(caches.organizations, byKey, ({ spec }) => ({ rules: spec.maximumPermissions })),
+      namespaceLabels: new Index(caches.organizations, byKey, ({ spec }) => spec.namespaceLabels ?? {}),
+      projects: new Index(
+        caches.projects,
+        (project) => [...byKey(project), ...byNamespace(project)],
+        ({ metadata: { name, uid, namespace, labels = {} }, spec }): ProjectView => ({
+          name,
+          uid: uid!,
+          home: namespace!,
+          statedNamespace: spec.namespace,
+          labels,
+          owners: spec.owners,
+        }),
+      ),
+      templates: new Index(
+        caches.organizationTemplates,
+        whileLive(({ spec }) => [selectorKey(spec.organizationSelector)]),
+        ({ metadata: { name }, spec }): TenantRole => ({
+          source: 'OrganizationRoleTemplate',
+          name,
+          scopes: spec.scopes,
+          bindTo: spec.bindTo,
+          selector: spec.organizationSelector,
+        }),
+      ),
+      templateRules: new Index(caches.organizationTemplates, byKey, ({ spec: { rules, clusterRole } }) => ({
+        rules,
+        clusterRole,
+      })),
+      organizationRoles: new Index(
+        caches.organizationRoles,
+        ifCustom(byNamespace),
+        ({ metadata: { name }, spec }): TenantRole => ({
+          source: 'OrganizationRole',
+          name,
+          scopes: spec.scopes ?? SCOPES,
+        }),
+      ),
+      projectTemplates: new Index(caches.projectTemplates, byNamespace, ({ metadata: { name }, spec }): TenantRole => ({
+        source: 'ProjectRoleTemplate',
+        name,
+        scopes: ['Project'],
+        bindTo: spec.bindTo,
+        selector: spec.projectSelector,
+      })),
+      projectRoles: new Index(caches.projectRoles, ifCustom(byNamespace), ({ metadata: { name } }): TenantRole => ({
+        source: 'ProjectRole',
+        name,
+        scopes: ['Project'],
+      })),
+      OrganizationRole: new Index(caches.organizationRoles, ifCustom(byKey), rulesView),
+      ProjectRoleTemplate: new Index(caches.projectTemplates, byKey, rulesView),
+      ProjectRole: new Index(caches.projectRoles, ifCustom(byKey), rulesView),
+      organizationBindings: new Index(caches.organizationBindings, byNamespace, bindingView),
+      projectBindings: new Index(caches.projectBindings, byNamespace, bindingView),
+    };
+  }
+
+  /** The label value that ties a namespace to one tenant object, for as long as these CRDs are installed. */
+  claimFor(uid: string): string {
+    return `${this.#installation()}.${uid}`;
+  }
+
+  /** The uid of the tenant that claimed a namespace. A claim from before a restore binds nobody. */
+  claimant({ labels }: NamespaceView): string | undefined {
+    const [installation, uid] = labels[LABELS.claim]?.split('.') ?? [];
+    return installation === this.#installation() ? uid : undefined;
+  }
+
+  organization(name: string): OrganizationView | undefined {
+    return this.#indexes.organization.one(name);
+  }
+
+  project(home: string, name: string): ProjectView | undefined {
+    return this.#indexes.projects.one(`${home}/${name}`);
+  }
+
+  projectsOf(organization: OrganizationView): ProjectView[] {
+    return this.#indexes.projects.all(organization.namespace);
+  }
+
+  projectCount(organization: OrganizationView): number {
+    return this.#indexes.projects.count(organization.namespace);
+  }
+
+  /** The tenant that a namespace belongs to: its protected labels name it, and it names the namespace. */
+  placeOf(name: string): Place | undefined {
+    const namespace = this.cluster.namespace(name);
+    const {
+      [LABELS.organization]: organizationName,
+      [LABELS.project]: projectName,
+      [LABELS.released]: released,
+    } = namespace?.labels ?? {};
+    const organization =
+      organizationName && released === undefined && !namespace!.terminating
+        ? this.organization(organizationName)
+        : undefined;
+    if (!organization) return undefined;
+    const isFor = (uid: string): boolean => (this.claimant(namespace!) ?? uid) === uid;
+    if (projectName === undefined)
+      return organization.namespace === name && isFor(organization.uid) ? { organization, namespace: name } : undefined;
+    const project =
+      organization.namespace !== name && this.homeOf(organization) && this.project(organization.namespace, projectName);
+    return project && projectNamespace(organization.name, project) === name && isFor(project.uid)
+      ? { organization, project, namespace: name }
+      : undefined;
+  }
+
+  /** The organization's own namespace, if it really has it. */
+  homeOf(organization: OrganizationView): Place | undefined {
+    const labels = this.cluster.namespace(organization.namespace)?.labels ?? {};
+    return labels[LABELS.organization] === organization.name && labels[LABELS.project] === undefined
+      ? this.placeOf(organization.namespace)
+      : undefined;
+  }
+
+  placeOfProject(organization: OrganizationView, project: ProjectView): Place | undefined {
+    const place = this.placeOf(projectNamespace(organization.name, project));
+    return place?.project?.uid === project.uid ? place : undefined;
+  }
+
+  /** The organization's namespace and its projects'. */
+  placesOf(organization: OrganizationView): Place[] {
+    const home = this.homeOf(organization);
+    return home
+      ? [home, ...this.projectsOf(organization).flatMap((project) => this.placeOfProject(organization, project) ?? [])]
+      : [];
+  }
+
+  namespaceLabels(organization: OrganizationView): Record<string, string> {
+    return this.#indexes.namespaceLabels.one(organization.name) ?? {};
+  }
+
+  organizationOwners(organization: OrganizationView): Subject[] {
+    return (this.#indexes.organizationOwners.one(organization.name) ?? []).map((owner) =>
+      subjectOfRef(owner, organization.namespace),
+    );
+  }
+
+  projectOwners({ project }: Place): Subject[] {
+    return (project?.owners ?? []).map((owner) => subjectOfRef(owner, project!.home));
+  }
+
+  templatesOf(organization: OrganizationView): TenantRole[] {
+    const labels = this.#indexes.organizationLabels.one(organization.name) ?? {};
+    const keys = [ALL, ...Object.entries(labels).map(([key, value]) => `${key}=${value}`)];
+    return keys
+      .flatMap((key) => this.#indexes.templates.all(key))
+      .filter(({ selector }) => selects(selector ?? {}, labels))
+      .sort((a, b) => compareText(a.name, b.name));
+  }
+
+  /** The roles that the whole organization shares, each being one native role however many projects it reaches. */
+  sharedRoles(organization: OrganizationView): TenantRole[] {
+    const { organizationRoles, projectTemplates } = this.#indexes;
+    return [
+      ...organizationRoles.all(organization.namespace),
+      ...this.templatesOf(organization),
+      ...projectTemplates.all(organization.namespace),
+    ];
+  }
+
+  /** Every role that a binding in this place can name. A tenant's own role comes before a template's of its name. */
+  rolesKnownIn({ organization, project, namespace }: Place): TenantRole[] {
+    const shared = this.sharedRoles(organization).filter(
+      ({ source, selector }) =>
+        source !== 'ProjectRoleTemplate' || (project && selects(selector ?? {}, project.labels)),
+    );
+    return project ? [...this.#indexes.projectRoles.all(namespace), ...shared] : shared;
+  }
+
+  bindingsIn({ project, namespace }: Pick<Place, 'project' | 'namespace'>): BindingView[] {
+    return this.#indexes[project ? 'projectBindings' : 'organizationBindings'].all(namespace);
+  }
+
+  /** What a role asks for. A followed ClusterRole that does not exist gives nothing. */
+  rulesOf({ source, name }: TenantRole, { organization, namespace }: Place): PolicyRule[] {
+    if (source !== 'OrganizationRoleTemplate')
+      return (
+        this.#indexes[source].one(`${source === 'ProjectRole' ? namespace : organization.namespace}/${name}`) ??
+        NO_RULES
+      );
+    const { rules, clusterRole } = this.#indexes.templateRules.one(name) ?? {};
+    return rules ?? (clusterRole ? this.cluster.clusterRoleRules(clusterRole) : undefined) ?? NO_RULES;
+  }
+
+  /** The union of the organization's templates for each scope, cut by its `maximumPermissions`. */
+  ceilingsOf(organization: OrganizationView): Ceilings {
+    const place = { organization, namespace: organization.namespace };
+    const templates = this.templatesOf(organization).map((template) => ({
+      scopes: template.scopes,
+      rules: this.rulesOf(template, place),
+    }));
+    const limit = this.#indexes.organizationLimit.one(organization.name)?.rules;
+    // Most organizations have the same templates, and so share one result, and all that is computed from it.
+    const key = [
+      ...templates.map(({ scopes, rules }) => `${scopes.join()}${this.#idOf(rules)}`),
+      limit && this.#idOf(limit),
+    ].join();
+    if (!this.#ceilings.has(key)) {
+      if (this.#ceilings.size >= MAX_REMEMBERED_CEILINGS) this.#ceilings.clear();
+      const ceiling = (scope: Scope): PolicyRule[] => {
+        const union = templates
+          .filter(({ scopes }) => scopes.includes(scope))
+          .flatMap(({ rules }) => rules)
+          .filter((rule) => !isUrlRule(rule));
+        return limit ? intersect(union, limit) : minimize(union);
+      };
+      this.#ceilings.set(key, { Organization: ceiling('Organization'), Project: ceiling('Project') });
+    }
+    return this.#ceilings.get(key)!;
+  }
+
+  #idOf(rules: object): number {
+    if (!this.#ruleIds.has(rules)) this.#ruleIds.set(rules, this.#nextRuleId++);
+    return this.#ruleIds.get(rules)!;
+  }
+}
+
+/** A template is filed under one label that it requires, so that it wakes only organizations that have it. */
+function selectorKey(selector: LabelSelector | undefined): string {
+  const [required] = Object.entries(selector?.matchLabels ?? {});
+  return required ? required.join('=') : ALL;
+}
+
+export const roleNamed = (
+  roles: readonly TenantRole[],
+  { kind, name }: { kind: RoleKind; name: string },
+): TenantRole | undefined => roles.find((role) => role.name === name && role.source.startsWith(kind));

@@ -1,0 +1,71 @@
+import { conditionOf } from '../../api/definition.js';
+import { LABELS } from '../../api/names.js';
+import type { Ceiling } from '../approvals/formula.js';
+import type { NamespaceView } from '../core/cluster-view.js';
+import type { Context } from '../core/context.js';
+import type { RbacWriter } from '../writer/writer.js';
+import { createDefaultTemplates } from './defaults.js';
+import { memberRbac, namespaceRbac, organizationRbac } from './desired.js';
+import { generateRoles } from './generated.js';
+import { scopeOf, type TenancyModel } from './model.js';
+import { manageNamespaces } from './namespaces.js';
+import { membersOwner, namespaceOwner, organizationOwner, settleTime } from './owners.js';
+import { reportRoles } from './role-status.js';
+import { reportTenants } from './tenant-status.js';
+
+const isTenants = (labels: Record<string, string> = {}): boolean =>
+  labels[LABELS.organization] !== undefined || labels[LABELS.released] !== undefined;
+
+/** A namespace that is labelled for a tenant that it does not belong to has an empty ceiling. */
+export function tenantCeiling(model: TenancyModel, { name, labels }: NamespaceView): Ceiling | undefined {
+  if (!isTenants(labels)) return undefined;
+  const place = model.placeOf(name);
+  if (!place) return { name: 'the empty ceiling of a released namespace', inNamespaces: [], inCluster: [] };
+  const scope = scopeOf(place);
+  return {
+    name: `the ${scope.toLowerCase()} ceiling of Organization ${place.organization.name}`,
+    inNamespaces: model.ceilingsOf(place.organization)[scope],
+    inCluster: [],
+  };
+}
+
+export function startTenancy(context: Context, writer: RbacWriter, model: TenancyModel): void {
+  const { caches } = context;
+  writer.register('organization', (name) => organizationRbac(model, name));
+  writer.register(
+    'members',
+    (name) => memberRbac(model, name),
+    (name) => settleTime(model, name),
+  );
+  writer.register('namespace', (name) =>
+    isTenants(model.cluster.namespace(name)?.labels) ? namespaceRbac(model, name) : undefined,
+  );
+
+  // These only start the tracking; from then on each owner is woken by what it has read.
+  caches.organizations.subscribe((before, after) => {
+    if (after && before?.metadata.uid !== after.metadata.uid)
+      for (const owner of [organizationOwner, membersOwner]) writer.reconciler.wake(owner(after.metadata.name));
+  });
+  caches.namespaces.subscribe((before, after) => {
+    if (
+      after &&
+      isTenants(after.metadata.labels) &&
+      (before?.metadata.uid !== after.metadata.uid || !isTenants(before?.metadata.labels))
+    )
+      writer.reconciler.wake(namespaceOwner(after.metadata.name));
+  });
+
+  manageNamespaces(context, model);
+  generateRoles(context, model);
+  reportTenants(context, model, writer);
+  reportRoles(context, model);
+  createDefaultTemplates(context);
+  context.metrics.gauge(
+    'remit_degraded_roles',
+    'Tenant roles from which a ceiling removes something.',
+    () =>
+      [...caches.organizationRoles.values(), ...caches.projectRoles.values()].filter(
+        (role) => conditionOf(role, 'Degraded')?.status === 'True',
+      ).length,
+  );
+}

@@ -1,0 +1,127 @@
+import pLimit from 'p-limit';
+import { ANNOTATIONS, RBAC_PREFIX } from '../../api/names.js';
+import { keyOf, type BindingObject, type KubeObject, type RoleObject } from '../../api/objects.js';
+import type { Informer } from '../../kube/informer.js';
+import type { Context } from '../core/context.js';
+import { Index, untracked } from '../core/tracking.js';
+
+export type RbacObject = RoleObject | BindingObject;
+
+/** Writes in flight over all owners; the API server gains little from more. */
+const MAX_IN_FLIGHT = 48;
+
+export const ownerOf = ({ metadata }: KubeObject): string | undefined =>
+  metadata.name.startsWith(RBAC_PREFIX) ? metadata.annotations?.[ANNOTATIONS.owner] : undefined;
+
+export const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
+
+export const roleKeyOf = ({ metadata, roleRef }: BindingObject): string =>
+  keyOf({ name: roleRef.name, namespace: roleRef.kind === 'Role' ? metadata.namespace : undefined });
+
+const same = Object.is;
+const itself = <T>(object: T): T => object;
+
+/** Remit's RBAC objects as they are: reads from the caches, and writes that the caches see at once. */
+export class RbacStore {
+  readonly #context: Context;
+  readonly #limit = pLimit(MAX_IN_FLIGHT);
+  readonly #writing = new Set<string>();
+  /** The uids of objects deleted here, whose watch events may still be on their way. */
+  readonly #deleted = new Set<string>();
+  readonly #roles;
+  readonly #bindings;
+  readonly #bindingsByRole;
+  readonly #onForeignChange: (object: RbacObject, isEdit: boolean) => void;
+
+  /** `onForeignChange` hears of every object of Remit's that this store did not write itself. */
+  constructor(context: Context, onForeignChange: (object: RbacObject, isEdit: boolean) => void) {
+    this.#context = context;
+    this.#onForeignChange = onForeignChange;
+    const { roles, clusterRoles, roleBindings, clusterRoleBindings } = context.caches;
+    const byOwner = (object: KubeObject): string[] => [ownerOf(object)].filter((owner) => owner !== undefined);
+    this.#roles = [roles, clusterRoles].map((informer) => new Index(informer, byOwner, itself, same));
+    this.#bindings = [roleBindings, clusterRoleBindings].map((informer) => new Index(informer, byOwner, itself, same));
+    const byRole = (binding: BindingObject): string[] => (ownerOf(binding) ? [roleKeyOf(binding)] : []);
+    this.#bindingsByRole = [roleBindings, clusterRoleBindings].map(
+      (informer) => new Index(informer, byRole, itself, same),
+    );
+
+    for (const informer of [roles, clusterRoles, roleBindings, clusterRoleBindings] as Informer<RbacObject>[])
+      informer.subscribe((before, after) => {
+        const object = (before ?? after)!;
+        if (!object.metadata.name.startsWith(RBAC_PREFIX) || this.#writing.has(idOf(object))) return;
+        const isEcho = this.#deleted.has(object.metadata.uid!);
+        if (before) onForeignChange(before, !isEcho);
+        if (after) onForeignChange(after, false);
+      });
+  }
+
+  role(key: string): RoleObject | undefined {
+    return this.#context.caches[key.includes('/') ? 'roles' : 'clusterRoles'].get(key);
+  }
+
+  binding(key: string): BindingObject | undefined {
+    return this.#context.caches[key.includes('/') ? 'roleBindings' : 'clusterRoleBindings'].get(key);
+  }
+
+  rolesOf(owner: string): RoleObject[] {
+    return untracked(() => this.#roles.flatMap((index) => index.all(owner)));
+  }
+
+  bindingsOf(owner: string): BindingObject[] {
+    return untracked(() => this.#bindings.flatMap((index) => index.all(owner)));
+  }
+
+  bindingsTo(roleKey: string): BindingObject[] {
+    return untracked(() => this.#bindingsByRole.flatMap((index) => index.all(roleKey)));
+  }
+
+  /** Creates the object, or replaces exactly the version that it carries. */
+  put(object: RbacObject): Promise<void> {
+    return this.#write(object, async (informer) => {
+      const { client } = this.#context;
+      const written = await (object.metadata.resourceVersion
+        ? client.replace(informer.kind, object)
+        : client.create(informer.kind, object));
+      informer.noteWritten(written);
+      return written.metadata.resourceVersion;
+    });
+  }
+
+  delete(object: RbacObject): Promise<void> {
+    return this.#write(object, async (informer) => {
+      const answer = await this.#context.client.delete(informer.kind, object.metadata);
+      if (answer?.metadata.finalizers?.length) {
+        informer.noteWritten(answer as RbacObject);
+        return answer.metadata.resourceVersion;
+      }
+      informer.noteDeleted(object);
+      this.#deleted.add(object.metadata.uid!);
+      setTimeout(() => this.#deleted.delete(object.metadata.uid!), 10_000).unref();
+      return undefined;
+    });
+  }
+
+  /** `send` gives the version that it left behind; any other in the cache is someone else's doing. */
+  async #write(
+    object: RbacObject,
+    send: (informer: Informer<RbacObject>) => Promise<string | undefined>,
+  ): Promise<void> {
+    const { caches, metrics } = this.#context;
+    const informer = {
+      Role: caches.roles,
+      ClusterRole: caches.clusterRoles,
+      RoleBinding: caches.roleBindings,
+      ClusterRoleBinding: caches.clusterRoleBindings,
+    }[object.kind] as Informer<RbacObject>;
+    this.#writing.add(idOf(object));
+    try {
+      const version = await this.#limit(() => send(informer));
+      metrics.rbacWrites.inc();
+      if (informer.get(keyOf(object.metadata))?.metadata.resourceVersion !== version)
+        this.#onForeignChange(object, false);
+    } finally {
+      this.#writing.delete(idOf(object));
+    }
+  }
+}

@@ -1,0 +1,181 @@
+import { keyOf } from '../../api/objects.js';
+import { RemitError } from '../../rbac/errors.js';
+import type { Context } from '../core/context.js';
+import { isNamespaceGone } from '../core/objects.js';
+import { GONE, Reconciler, type Action } from '../core/reconciler.js';
+import { untracked } from '../core/tracking.js';
+import type { Desired } from './desired.js';
+import { Pass } from './pass.js';
+import { idOf, ownerOf, RbacStore, type RbacObject } from './store.js';
+
+/** Says, from the caches alone, what RBAC the owner with this name should have. Undefined if it is gone. */
+export type Planner = (name: string) => Desired | undefined;
+
+const NOTHING: Desired = { roles: [], bindings: [] };
+const WRITES_PER_OWNER = 32;
+
+/** Thrown to abandon a pass whose plan is out of date; its owner is already queued again. */
+class Superseded extends Error {}
+
+/** The one place where grants become RBAC objects. Owners are `TYPE/NAME`, with a planner for each type. */
+export class RbacWriter {
+  readonly store: RbacStore;
+  readonly reconciler: Reconciler;
+  readonly #context: Context;
+  readonly #planners = new Map<string, { plan: Planner; debounceMs?: (name: string) => number }>();
+  readonly #listeners: ((owner: string) => void)[] = [];
+  readonly #problems = new Map<string, string>();
+  readonly #drifted = new Map<string, Map<string, RbacObject>>();
+  readonly #removing = new Map<string, Promise<void>>();
+  /** The owners whose RBAC may be out of date, and since when, if this replica was leading then. */
+  readonly #wokenAt = new Map<string, number | undefined>();
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.reconciler = new Reconciler(context, {
+      name: 'rbac',
+      concurrency: 32,
+      plan: (owner) => this.#plan(owner),
+      onWake: (owner) => {
+        if (!this.#wokenAt.has(owner)) this.#wokenAt.set(owner, context.isLeading() ? performance.now() : undefined);
+      },
+      debounceMs: (owner) => {
+        const [type, name] = split(owner);
+        return this.#planners.get(type)?.debounceMs?.(name) ?? 0;
+      },
+    });
+    this.store = new RbacStore(context, (object, isEdit) => {
+      const owner = ownerOf(object);
+      if (!owner) return;
+      if (isEdit && context.isLeading())
+        this.#drifted.set(owner, (this.#drifted.get(owner) ?? new Map<string, RbacObject>()).set(idOf(object), object));
+      this.reconciler.wake(owner, isEdit);
+    });
+  }
+
+  register(type: string, plan: Planner, debounceMs?: (name: string) => number): void {
+    this.#planners.set(type, { plan, debounceMs });
+  }
+
+  /** `listener` is told each time that an owner's RBAC has been written, found right, or has failed. */
+  onSettled(listener: (owner: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Why the owner's RBAC is not as it should be: `true` while that is only a matter of moments. */
+  problemOf(owner: string): string | boolean {
+    return this.#problems.get(owner) ?? this.#wokenAt.has(owner);
+  }
+
+  #desired(owner: string): Desired | undefined {
+    const [type, name] = split(owner);
+    return this.#planners.get(type)?.plan(name);
+  }
+
+  #plan(owner: string): Action | typeof GONE | undefined {
+    const drifted = this.#drifted.get(owner);
+    this.#drifted.delete(owner);
+    const desired = this.#desired(owner);
+    const pass = new Pass(this.store, owner, desired ?? NOTHING);
+    if (pass.isEmpty) {
+      this.#settle(owner);
+      return desired ? undefined : GONE;
+    }
+    return async () => {
+      try {
+        await this.#run(owner, pass);
+      } catch (error) {
+        if (error instanceof Superseded) return;
+        const lacking = pass.firstLacking();
+        this.#problems.set(
+          owner,
+          `${lacking ? `${lacking} is missing or wrong` : 'old access could not be removed'}: ${(error as Error).message}`,
+        );
+        for (const listener of this.#listeners) listener(owner);
+        throw error;
+      }
+      const wokenAt = this.#wokenAt.get(owner);
+      if (wokenAt !== undefined) this.#context.metrics.enforcement.observe((performance.now() - wokenAt) / 1000);
+      for (const object of drifted?.values() ?? []) this.#reportRepair(object);
+      this.#settle(owner);
+      // The next, empty pass lets go of an owner that is gone.
+      if (!desired) this.reconciler.wake(owner);
+    };
+  }
+
+  #settle(owner: string): void {
+    this.#problems.delete(owner);
+    if (!this.reconciler.queue.isWaiting(owner)) this.#wokenAt.delete(owner);
+    for (const listener of this.#listeners) listener(owner);
+  }
+
+  #reportRepair(object: RbacObject): void {
+    const key = keyOf(object.metadata);
+    if (!('roleRef' in object ? this.store.binding(key) : this.store.role(key))) return;
+    this.#context.metrics.driftRepairs.inc();
+    this.#context.events(
+      object,
+      'Repaired',
+      `${idOf(object)} was changed or deleted by someone else, and has been restored`,
+      'Warning',
+    );
+  }
+
+  /** What takes away goes first, except that access which continues is granted anew before its old object goes. */
+  async #run(owner: string, pass: Pass): Promise<void> {
+    const failures: unknown[] = [];
+    let started = 0;
+    const perform = async (steps: Action[]): Promise<void> => {
+      const work = async (): Promise<void> => {
+        // The first writes go ahead regardless, or constant change would starve the owner.
+        while (steps.length > 0 && !(started++ > WRITES_PER_OWNER && this.reconciler.queue.isWaiting(owner)))
+          await steps.pop()!().catch((error: unknown) => isNamespaceGone(error) || failures.push(error));
+      };
+      steps.reverse();
+      await Promise.all(Array.from({ length: Math.min(WRITES_PER_OWNER, steps.length) }, work));
+      if (steps.length > 0) throw new Superseded();
+    };
+
+    await this.#removing.get(owner)?.catch(() => {});
+    await perform(pass.removals(true));
+    let mayAdd = true;
+    if (pass.firstLacking()) {
+      try {
+        if (!this.#context.isFresh())
+          throw new RemitError('a cache is cut off from the API server, so nothing is granted');
+        const unsettled = [...pass.predecessors()].filter((other) => this.#wokenAt.has(other));
+        await Promise.all(unsettled.map((other) => this.#removeFor(other)));
+      } catch (error) {
+        failures.push(error);
+        mayAdd = false;
+      }
+    }
+    const add = async (): Promise<void> => {
+      if (!mayAdd) return;
+      await perform(pass.roleAdditions());
+      await perform(pass.bindingAdditions());
+    };
+    await add();
+    await perform(pass.removals(false));
+    if (failures.length === 0) await add();
+    if (failures.length > 0) throw failures[0];
+  }
+
+  /** Does another owner's removals ahead of its turn. They wait for nobody, so two owners cannot block each other. */
+  #removeFor(owner: string): Promise<void> {
+    const removing = (async (): Promise<void> => {
+      await this.#removing.get(owner)?.catch(() => {});
+      const steps = new Pass(this.store, owner, untracked(() => this.#desired(owner)) ?? NOTHING).removals(false);
+      if (steps.length === 0) return;
+      await this.#context.removal.assertInstalled();
+      await Promise.all(steps.map((step) => step()));
+    })().finally(() => this.#removing.get(owner) === removing && this.#removing.delete(owner));
+    this.#removing.set(owner, removing);
+    return removing;
+  }
+}
+
+function split(owner: string): [type: string, name: string] {
+  const slash = owner.indexOf('/');
+  return [owner.slice(0, slash), owner.slice(slash + 1)];
+}

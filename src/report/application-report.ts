@@ -1,0 +1,100 @@
+import { planFor, roleLookup, type Application } from '../api/application.js';
+import type { PermissionApproval, PermissionPlan } from '../api/approval-kinds.js';
+import { shownPermissions } from '../api/permission-entries.js';
+import type { PermissionSet } from '../api/permission-schema.js';
+import { compare } from '../rbac/compare.js';
+import { diffReport } from './diff-report.js';
+import { ruleLines, type Line, type Report, type Section } from './report.js';
+
+export const titleOfPart = (request: string, feature?: string): string =>
+  feature ? `${request}, feature ${feature}` : request;
+
+/** The review of exactly what an approval would hold. `context` is the rest of the request, for risks in two parts. */
+export function approvalReport(
+  set: PermissionSet,
+  home: string,
+  title: string,
+  roles: Application['roles'],
+  context: PermissionSet = {},
+  explained = false,
+): Report {
+  const [asked, whole] = [set, context].map((each) => shownPermissions(each, home, roleLookup(roles)));
+  const comparison = compare(
+    { grants: [], unresolved: [] },
+    { grants: [...asked!.grants, ...whole!.grants], unresolved: [] },
+    asked,
+  );
+  return diffReport(comparison, {
+    title,
+    widened: 'This is what awaits approval.',
+    fine: 'Nothing awaits approval.',
+    all: explained,
+  });
+}
+
+export const describeApproval = ({ spec, status }: PermissionApproval): string =>
+  status?.phase === 'Invalid'
+    ? (status.conditions?.[0]?.message ?? 'invalid')
+    : [
+        `by ${status?.approvedBy ?? '(not yet checked)'}${status?.approvedAt ? ` at ${status.approvedAt.slice(0, 19)}Z` : ''}`,
+        spec.feature && `for feature ${spec.feature}`,
+        spec.expiresAt && `${status?.phase === 'Expired' ? 'expired' : 'until'} ${spec.expiresAt}`,
+        spec.reason && `because: ${spec.reason}`,
+      ]
+        .filter(Boolean)
+        .join(', ');
+
+function planSection({ request, roles }: Application, { spec, status }: PermissionPlan): Section {
+  const { name, namespace = '' } = request.metadata;
+  const lines = (set: PermissionSet | undefined, mark: Line['mark']): Line[] => {
+    const { grants, unresolved } = shownPermissions(set ?? {}, namespace, roleLookup(roles));
+    const named = (subject: string, line: Line): Line => ({ ...line, text: `${line.text} (${subject})` });
+    return [
+      ...grants.flatMap((grant) => ruleLines([grant], mark).map((line) => named(grant.subject.name, line))),
+      ...unresolved.map(({ subject, message }) => named(subject!.name, { mark, text: message })),
+    ];
+  };
+  const more = {
+    Pending: `Run: remit approve ${name} -n ${namespace}${spec.feature ? ` --feature ${spec.feature}` : ''}`,
+    Blocked: status?.summary,
+  }[status?.phase as string];
+  const kept =
+    spec.previous?.[0] && `The previous revision keeps its access until ${spec.previous[0].until.slice(0, 19)}Z.`;
+  return {
+    heading: `${spec.feature ? `Feature ${spec.feature}` : 'Required'}: ${status?.phase}${spec.description ? `. ${spec.description}` : ''}`,
+    lines: [...lines(spec.missing, 'lacks'), ...lines(spec.removed, 'cut')],
+    more: [more, kept].filter(Boolean).join(' ') || undefined,
+  };
+}
+
+export function applicationReport(application: Application, notes: string[]): Report {
+  const {
+    request: { metadata, spec, status },
+    plans,
+    approvals,
+  } = application;
+  const [ready, ...others] = status?.conditions ?? [];
+  const isCurrent = status?.observedGeneration === metadata.generation;
+  const ordered = [planFor(application), ...plans.filter((plan) => plan.spec.feature)].filter(
+    (plan) => plan !== undefined,
+  );
+  const given = approvals.map((approval): Line => ({
+    mark: approval.status?.phase === 'InForce' ? 'valid' : 'void',
+    text: `${approval.metadata.name}: ${describeApproval(approval)}`,
+  }));
+  const problems = others
+    .filter(({ type, status: holds }) => (type === 'Degraded') === (holds === 'True'))
+    .map(({ message }) => message);
+  return {
+    title: `${metadata.name}${spec.version ? ` ${spec.version}` : ''}, in namespace ${metadata.namespace}`,
+    verdict:
+      ready && isCurrent
+        ? `${ready.status === 'True' ? 'Ready' : 'Not ready'}. ${ready.message}`
+        : 'The controller has not looked at this version yet. Is it running?',
+    sections: [
+      ...ordered.map((plan) => planSection(application, plan)),
+      ...(given.length > 0 ? [{ heading: 'Approvals', lines: given }] : []),
+    ],
+    notes: [...problems, ...notes],
+  };
+}

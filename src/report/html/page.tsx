@@ -1,0 +1,80 @@
+// `review -o html` and `diff -o html`: one file, with no script and nothing to fetch.
+import type { JSX } from 'preact';
+import { render } from 'preact-render-to-string';
+import type { Heading, Review } from '../../packages/review.js';
+import { groupBy } from '../../rbac/collections.js';
+import type { Comparison } from '../../rbac/compare.js';
+import { minimizeGrants, type Grant, type Permissions } from '../../rbac/grant.js';
+import { describeSubject, placeOf } from '../../rbac/words.js';
+import { upgradeReport } from '../diff-report.js';
+import { printable } from '../escape.js';
+import { rowsOf, type CellState, type Grid } from '../grid.js';
+import type { Report } from '../report.js';
+import { reviewReport } from '../review-report.js';
+import { STYLES } from './styles.js';
+import { GridTable, Legend, ReportView } from './views.js';
+
+/** The report above a grid lists every rule, so a longer grid would only make the file slow. */
+const MAX_ROWS = 1000;
+
+function gridsOf(layers: [CellState, readonly Grant[]][]): Grid[] {
+  const pieces = layers.flatMap(([state, grants]) =>
+    grants.map((grant) => ({
+      title: `${describeSubject(grant.subject)}, ${placeOf(grant)}`,
+      state,
+      rules: grant.rules,
+    })),
+  );
+  return [...groupBy(pieces, ({ title }) => title)].map(([title, same]) => ({ title, layers: same }));
+}
+
+function GridSection({ grid }: { grid: Grid }): JSX.Element {
+  const rows = rowsOf(grid);
+  return (
+    <details class="card" open={rows.length <= 30}>
+      <summary>{printable(grid.title)}</summary>
+      <GridTable grid={grid} rows={rows.slice(0, MAX_ROWS)} />
+      {rows.length > MAX_ROWS && (
+        <p class="quiet">
+          The first {MAX_ROWS} of {rows.length} resources.
+        </p>
+      )}
+    </details>
+  );
+}
+
+function page(report: Report, layers: [CellState, readonly Grant[]][]): string {
+  const grids = gridsOf(layers);
+  const html = (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
+        <title>{`${printable(report.title)} · Remit`}</title>
+        <style dangerouslySetInnerHTML={{ __html: STYLES }} />
+      </head>
+      <body>
+        <main>
+          <ReportView report={report} />
+          {grids.length > 0 && <h2>By resource and verb</h2>}
+          {grids.length > 0 && <Legend states={layers.map(([state]) => state)} />}
+          {grids.map((grid) => (
+            <GridSection grid={grid} />
+          ))}
+        </main>
+      </body>
+    </html>
+  );
+  return `<!doctype html>\n${render(html)}\n`;
+}
+
+export const reviewPage = (review: Review): string =>
+  page(reviewReport(review, true), [['asked', minimizeGrants(review.grants)]]);
+
+export const diffPage = (comparison: Comparison, { grants }: Permissions, before: Heading, after: Heading): string =>
+  page(upgradeReport(comparison, before, after, true), [
+    ['gained', comparison.gained],
+    ['asked', minimizeGrants(grants)],
+    ['lost', comparison.lost],
+  ]);

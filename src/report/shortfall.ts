@@ -1,0 +1,12 @@
+import { groupBy } from '../rbac/collections.js';
+import type { Grant } from '../rbac/grant.js';
+import { describeSubject } from '../rbac/words.js';
+import { ruleLines, type Section } from './report.js';
+
+export function shortfallSections(missing: readonly (Grant & { reason?: string })[]): Section[] {
+  const groups = groupBy(
+    missing,
+    ({ subject, reason }) => `${describeSubject(subject)}${reason ? ` needs these ${reason}` : ''}`,
+  );
+  return [...groups].map(([heading, grants]) => ({ heading, lines: ruleLines(grants, 'lacks') }));
+}

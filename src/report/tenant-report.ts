@@ -1,0 +1,61 @@
+import { ceilingByTemplate, describeLevel, roleOutcomes, scopesOf, type TenantDetail } from '../api/tenant-detail.js';
+import { formatSubject } from '../rbac/subject.js';
+import { count, describeRule, listOf } from '../rbac/words.js';
+import type { Line, Report, Section } from './report.js';
+
+export function ceilingSections(detail: TenantDetail): Section[] {
+  return scopesOf(detail).map((scope) => {
+    const lines = ceilingByTemplate(detail.organization, scope).flatMap(({ template, rules }) =>
+      rules.map((rule): Line => ({ mark: 'can', text: `${describeRule(rule)}, from template ${template}` })),
+    );
+    return { heading: `Ceiling ${describeLevel(scope)}`, lines, more: lines.length > 0 ? undefined : 'nothing' };
+  });
+}
+
+export function memberSection({ organization, project }: TenantDetail): Section {
+  const { spec, status: { members = [], memberCount = 0 } = {} } = project ?? organization;
+  const isOwner = ({ kind, name }: { kind: string; name: string }): boolean =>
+    [...spec.owners, ...organization.spec.owners].some((owner) => owner.kind === kind && owner.name === name);
+  return {
+    heading: 'Members',
+    lines: members.map((member) => ({ mark: isOwner(member) ? 'owner' : 'member', text: formatSubject(member) })),
+    more: memberCount > members.length ? `and ${count(memberCount - members.length, 'other')}` : undefined,
+  };
+}
+
+export function tenantReport(detail: TenantDetail): Report {
+  const { organization, project, projects, someRolesHidden } = detail;
+  const { kind, metadata, status } = project ?? organization;
+  const [ready, ...others] = status?.conditions ?? [];
+  const degraded = roleOutcomes(detail).filter(({ rejected }) => rejected.length > 0);
+  return {
+    title: `${kind} ${metadata.name}${project ? ` of ${organization.metadata.name}` : ''}`,
+    verdict: [
+      ready?.message ?? 'The controller has not looked at it yet.',
+      projects.length > 0 &&
+        `Projects: ${listOf(
+          projects.map((each) => each.metadata.name),
+          12,
+        )}.`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+    sections: [
+      ...ceilingSections(detail),
+      memberSection(detail),
+      ...degraded.map(({ title, rejected }): Section => ({
+        heading: `Degraded: ${title}`,
+        lines: rejected.map((rule) => ({ mark: 'cut', text: describeRule(rule) })),
+      })),
+    ],
+    notes: [
+      ...(organization.spec.maximumPermissions ? ["The Organization's maximumPermissions cuts these ceilings."] : []),
+      ...others.filter((condition) => condition.status === 'False').map(({ message }) => message),
+      ...(someRolesHidden
+        ? ['You may not list all of its roles, so some may be degraded unseen.']
+        : degraded.length === 0
+          ? ['No role is degraded.']
+          : []),
+    ],
+  };
+}
