@@ -45,6 +45,9 @@ export const ANNOTATIONS = {
   namespaceLabels: `${GROUP}/namespace-labels`,
 } as const;
 
+/** Argo CD applies a lower wave first, and waits for it to be healthy. A request and its approvals must share one. */
+export const SYNC_FIRST = { 'argocd.argoproj.io/sync-wave': '-1' };
+
 export const NAMESPACE_FINALIZER = `${GROUP}/delete-namespace`;
 
 export const featuresConfigMap = (request: string): string => `remit-${request}`;

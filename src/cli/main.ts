@@ -1,28 +1,7 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
-import { VERSION } from '../api/version.js';
-import { registerApprovalCommands } from './approvals/commands.js';
-import { registerCutCommands } from './cut/commands.js';
+import { CommanderError } from 'commander';
 import { EXIT_UNDECIDED, printError } from './output.js';
-import { registerQueryCommands } from './query/commands.js';
-import { registerReviewCommands } from './review/commands.js';
-import { registerServeCommands } from './serve/commands.js';
-import { registerTenantCommands } from './tenants/commands.js';
-
-const program = new Command('remit')
-  .description('Phone-style permissions for Kubernetes.')
-  .version(VERSION)
-  .showSuggestionAfterError()
-  .addHelpText('after', '\nExit codes: 0 fine, 1 a verdict against, 2 could not decide.')
-  .exitOverride();
-
-// Registration only declares; each action imports its own code, so no command pays for another's.
-registerReviewCommands(program);
-registerCutCommands(program);
-registerQueryCommands(program);
-registerApprovalCommands(program);
-registerTenantCommands(program);
-registerServeCommands(program);
+import { createProgram } from './program.js';
 
 // A reader such as `head` may leave early; the verdict still stands.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -30,7 +9,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
   const commanderHasSpoken = error instanceof CommanderError;
   if (!commanderHasSpoken) printError(error);

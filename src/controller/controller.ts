@@ -56,7 +56,7 @@ export async function runController(client: KubeClient, options: ControllerOptio
     stampKey: secrets.stampKey,
     tenantCeiling: (view) => tenantCeiling(tenancy, view),
   });
-  const webhooks = webhookServer(context, { reviewer: client, caches, approvals }, tenancy, () => secrets.stampKey()!);
+  const webhooks = webhookServer(context, { reviewer: client, caches, approvals }, tenancy, secrets.keyForStamping);
   const writer = new RbacWriter(context);
   startApprovals(context, writer, approvals, cluster);
   startTenancy(context, writer, tenancy);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { API_VERSION, GROUP, hashOf, slug } from '../api/names.js';
+import { API_VERSION, GROUP, hashOf, slug, SYNC_FIRST } from '../api/names.js';
 import { entriesOf, fitsAnEntry, toPermissionSet, type RoleFollowing } from '../api/permission-entries.js';
 import { approvalSpec, dnsLabel, policyRules, type ApprovalSpec } from '../api/permission-schema.js';
 import { compare, missingPermissions, type Comparison } from '../rbac/compare.js';
@@ -182,7 +182,7 @@ function approvalOf(
   return {
     apiVersion: API_VERSION,
     kind: 'PermissionApproval',
-    metadata: { name, namespace, annotations: { [RECORD]: record } },
+    metadata: { name, namespace, annotations: { [RECORD]: record, ...SYNC_FIRST } },
     spec,
   };
 }

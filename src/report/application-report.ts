@@ -48,7 +48,7 @@ function planSection({ request, roles }: Application, { spec, status }: Permissi
   const { name, namespace = '' } = request.metadata;
   const lines = (set: PermissionSet | undefined, mark: Line['mark']): Line[] => {
     const { grants, unresolved } = shownPermissions(set ?? {}, namespace, roleLookup(roles));
-    const named = (subject: string, line: Line): Line => ({ ...line, text: `${line.text} (${subject})` });
+    const named = (subject: string, line: Line): Line => ({ ...line, text: `${subject}: ${line.text}` });
     return [
       ...grants.flatMap((grant) => ruleLines([grant], mark).map((line) => named(grant.subject.name, line))),
       ...unresolved.map(({ subject, message }) => named(subject!.name, { mark, text: message })),

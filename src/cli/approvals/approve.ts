@@ -98,10 +98,11 @@ async function confirm(question: string): Promise<boolean> {
   process.stderr.write(question);
   const lines = createInterface({ input: process.stdin });
   try {
+    // A piped answer is not echoed, so nothing would end the question's line.
+    if (!process.stdin.isTTY) process.stderr.write('\n');
     for await (const answer of lines) return /^y(es)?$/i.test(answer.trim());
   } finally {
     lines.close();
   }
-  process.stderr.write('\n');
   throw new RemitError('there is nobody to ask', { hint: 'pass --yes to approve without a question' });
 }

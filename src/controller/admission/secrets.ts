@@ -1,7 +1,9 @@
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
+import { GROUP } from '../../api/names.js';
 import { SECRET, type DataObject } from '../../api/objects.js';
 import type { KeyPair } from '../../kube/certificates.js';
 import { pathOf } from '../../kube/client.js';
+import { RemitError } from '../../rbac/errors.js';
 import type { Context } from '../core/context.js';
 import { Reconciler, together, type Action } from '../core/reconciler.js';
 import { NAMES, WEBHOOK_KINDS } from '../install/names.js';
@@ -10,6 +12,8 @@ type Content = Partial<Record<'stamp.key' | 'tls.crt' | 'tls.key' | 'next.crt' |
 
 export interface Secrets {
   stampKey: () => string | undefined;
+  /** The key, but only while the API server is set to call the webhook: anyone else who calls it can claim to be anyone. */
+  keyForStamping: () => string;
   servingPair(): KeyPair | undefined;
 }
 
@@ -111,7 +115,12 @@ export function manageSecrets(context: Context, lifetimeMs: number, onPair: (pai
     'When the webhook certificate expires, as Unix time.',
     () => (content['tls.crt'] ? Date.parse(new X509Certificate(content['tls.crt']).validTo) / 1000 : 0),
   );
-  return { stampKey: () => content['stamp.key'], servingPair: pair };
+  const keyForStamping = (): string => {
+    if (configurations[0]!.get(NAMES.webhooks)?.webhooks?.some(({ name }) => name === `approvals.${GROUP}`))
+      return content['stamp.key']!;
+    throw new RemitError("Remit's webhook configuration is absent, so nothing is stamped");
+  };
+  return { stampKey: () => content['stamp.key'], keyForStamping, servingPair: pair };
 }
 
 /** A Secret that someone has emptied or damaged is replaced. */

@@ -159,7 +159,7 @@ export class TenancyModel {
   }
 
   /** The uid of the tenant that claimed a namespace. A claim from before a restore binds nobody. */
-  claimant({ labels }: NamespaceView): string | undefined {
+  claimant({ labels }: Pick<NamespaceView, 'labels'>): string | undefined {
     const [installation, uid] = labels[LABELS.claim]?.split('.') ?? [];
     return installation === this.#installation() ? uid : undefined;
   }

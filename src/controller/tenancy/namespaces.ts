@@ -2,7 +2,9 @@
 import { ANNOTATIONS, LABELS, NAMESPACE_FINALIZER } from '../../api/names.js';
 import { keyOf, NAMESPACE, type KubeObject } from '../../api/objects.js';
 import { ORGANIZATION, PROJECT, type Organization, type Project } from '../../api/tenancy-kinds.js';
+import type { KubeClient } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
+import type { NamespaceView } from '../core/cluster-view.js';
 import type { Context } from '../core/context.js';
 import { GONE, Reconciler, type Action } from '../core/reconciler.js';
 import { projectNamespace, type OrganizationView, type TenancyModel } from './model.js';
@@ -160,24 +162,37 @@ function releaseIfOrphaned(
   const uid = namespace && model.claimant(namespace);
   if (!namespace || !uid || namespace.terminating) return GONE;
   if (model.placeOf(name)) return undefined;
-  const { [LABELS.organization]: organizationName = '', [LABELS.project]: projectName } = namespace.labels;
   const { resourceVersion } = caches.namespaces.get(name)!.metadata;
   return async () => {
-    // The caches of two kinds need not be in step, so the tenant is looked up live.
-    const isLive = (object?: KubeObject): object is KubeObject =>
-      object !== undefined && !object.metadata.deletionTimestamp;
-    const organization = organizationName ? await client.get(ORGANIZATION, { name: organizationName }) : undefined;
-    const home = organization && (organization.spec.namespace ?? `org-${organizationName}`);
-    const tenant =
-      projectName && home ? await client.get(PROJECT, { name: projectName, namespace: home }) : organization;
-    // A tenant that is deleting its namespace finds it by the claim.
-    if (tenant?.metadata.uid === uid && (hasFinalizer(tenant) || (isLive(tenant) && isLive(organization)))) {
-      if (isLive(tenant) && isLive(organization)) return;
-      if (!isLive(tenant)) throw new Error('its tenant is still being deleted');
-    }
+    if (!(await isOrphaned(client, model, namespace, uid))) return;
     const labels = { [LABELS.released]: 'true', [LABELS.claim]: null };
     const released = await client.patch(NAMESPACE, { name }, { metadata: { resourceVersion, labels } });
     caches.namespaces.noteWritten(released);
     events(released, 'Released', `The tenant of namespace ${name} is gone. Its contents stay, under an empty ceiling.`);
   };
+}
+
+/** The caches of two kinds need not be in step, so the tenant is looked up live. */
+async function isOrphaned(
+  client: KubeClient,
+  model: TenancyModel,
+  { labels }: NamespaceView,
+  uid: string,
+): Promise<boolean> {
+  const { [LABELS.organization]: organizationName, [LABELS.project]: projectName } = labels;
+  const organization = organizationName ? await client.get(ORGANIZATION, { name: organizationName }) : undefined;
+  if (!organization) return true;
+  const home = organization.spec.namespace ?? `org-${organizationName}`;
+  const tenant = projectName ? await client.get(PROJECT, { name: projectName, namespace: home }) : organization;
+  if (tenant?.metadata.uid !== uid) return true;
+  // A tenant that is about to delete its namespace finds it by the claim.
+  if (tenant.metadata.deletionTimestamp && hasFinalizer(tenant)) throw new Error('its tenant is still being deleted');
+  if (tenant.metadata.deletionTimestamp || organization.metadata.deletionTimestamp) return true;
+  if (!projectName) return false;
+  // The Project may have been left behind by an earlier organization of the same name.
+  const homeLabels = (await client.get(NAMESPACE, { name: home }))?.metadata.labels ?? {};
+  const claimant = model.claimant({ labels: homeLabels });
+  return (
+    homeLabels[LABELS.released] !== undefined || (claimant !== undefined && claimant !== organization.metadata.uid)
+  );
 }

@@ -163,10 +163,10 @@ export class Pass {
     return ownerOf(object) === this.#owner && sameJson(object.metadata.labels, labels);
   }
 
-  /** The rules and the subjects that this pass is about to grant. */
+  /** The rules and the subjects that this pass has yet to grant. */
   #continuing(): { rules: PolicyRule[]; reaches: (subject: Subject, namespace?: string) => boolean } | undefined {
     const growing = new Set(this.growingRoles());
-    const changed = this.#bindings.flatMap(({ wanted }) => wanted ?? []);
+    const changed = this.#bindings.flatMap(({ wanted }) => (wanted && !this.#hasBinding(wanted) ? wanted : []));
     const arriving =
       growing.size > 0
         ? [...changed, ...this.#desired.bindings.filter((binding) => growing.has(roleKeyFor(binding)))]

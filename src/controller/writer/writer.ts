@@ -13,6 +13,7 @@ export type Planner = (name: string) => Desired | undefined;
 
 const NOTHING: Desired = { roles: [], bindings: [] };
 const WRITES_PER_OWNER = 32;
+const MAX_SPARING_ROUNDS = 4;
 
 /** Thrown to abandon a pass whose plan is out of date; its owner is already queued again. */
 class Superseded extends Error {}
@@ -136,29 +137,36 @@ export class RbacWriter {
       if (steps.length > 0) throw new Superseded();
     };
 
-    await this.#removing.get(owner)?.catch(() => {});
-    await perform(pass.removals(true));
-    let mayAdd = true;
-    if (pass.firstLacking()) {
+    let cleared: Promise<void> | undefined;
+    const round = async (sparing: boolean): Promise<boolean> => {
+      const before = started;
+      await perform(pass.removals(sparing));
+      if (failures.length > 0 && cleared) return false;
+      if (!pass.firstLacking()) return started > before;
       try {
-        if (!this.#context.isFresh())
-          throw new RemitError('a cache is cut off from the API server, so nothing is granted');
-        const unsettled = [...pass.predecessors()].filter((other) => this.#wokenAt.has(other));
-        await Promise.all(unsettled.map((other) => this.#removeFor(other)));
+        await (cleared ??= this.#clearTheWay(pass));
       } catch (error) {
         failures.push(error);
-        mayAdd = false;
+        return false;
       }
-    }
-    const add = async (): Promise<void> => {
-      if (!mayAdd) return;
       await perform(pass.roleAdditions());
       await perform(pass.bindingAdditions());
+      return started > before && failures.length === 0;
     };
-    await add();
-    await perform(pass.removals(false));
-    if (failures.length === 0) await add();
+
+    await this.#removing.get(owner)?.catch(() => {});
+    // Each round frees the next, as when namespaces pass a role along. What is still spared then must go regardless.
+    for (let rounds = 0; rounds < MAX_SPARING_ROUNDS && (await round(true));) rounds++;
+    await round(false);
     if (failures.length > 0) throw failures[0];
+  }
+
+  /** Nothing is granted on a cache that may be stale, or before other owners have taken away what they must. */
+  async #clearTheWay(pass: Pass): Promise<void> {
+    if (!this.#context.isFresh()) throw new RemitError('a cache is cut off from the API server, so nothing is granted');
+    await Promise.all(
+      [...pass.predecessors()].filter((other) => this.#wokenAt.has(other)).map((other) => this.#removeFor(other)),
+    );
   }
 
   /** Does another owner's removals ahead of its turn. They wait for nobody, so two owners cannot block each other. */

@@ -1,4 +1,4 @@
-import { API_VERSION } from '../../api/names.js';
+import { API_VERSION, SYNC_FIRST } from '../../api/names.js';
 import { fitsAnEntry, toPermissionSet } from '../../api/permission-entries.js';
 import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { RemitError } from '../../rbac/errors.js';
@@ -39,6 +39,7 @@ export function asRequest(cut: Cut, name: string): Requested {
   const features = [...offered, ...declined];
   const { followed, rest } = splitUnresolved(result.unresolved);
   const spec: PermissionRequest['spec'] = {
+    mode: 'Grant',
     version: headingOf(result).version || undefined,
     ...toPermissionSet(
       required!.grants.filter(({ subject }) => fitsAnEntry(subject)),
@@ -70,11 +71,10 @@ export function asRequest(cut: Cut, name: string): Requested {
     ({ kind, subject }) => kind !== 'installer' && !(kind === 'selector' && subject?.kind === 'ClusterRole'),
   );
   return {
-    // Argo CD applies a lower wave first, and waits for it to be healthy.
     request: {
       apiVersion: API_VERSION,
       kind: 'PermissionRequest',
-      metadata: { name, namespace, annotations: { 'argocd.argoproj.io/sync-wave': '-1' } },
+      metadata: { name, namespace, annotations: SYNC_FIRST },
       spec,
     },
     manifests,

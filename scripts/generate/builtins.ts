@@ -1,11 +1,11 @@
-// Rewrites the table of built-in roles and resources from a real API server: npx tsx scripts/generate-builtins.ts
+// Rewrites the table of built-in roles and resources from a real API server: npx tsx scripts/generate/builtins.ts
 import { writeFileSync } from 'node:fs';
-import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../src/api/objects.js';
-import type { KubeClient } from '../src/kube/client.js';
-import { discover, knownResourcesOf } from '../src/kube/discovery.js';
-import { minimize } from '../src/rbac/algebra.js';
-import { uniqueBy } from '../src/rbac/collections.js';
-import { startControlPlane } from '../src/sandbox/control-plane.js';
+import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../../src/api/objects.js';
+import type { KubeClient } from '../../src/kube/client.js';
+import { discover, knownResourcesOf } from '../../src/kube/discovery.js';
+import { minimize } from '../../src/rbac/algebra.js';
+import { uniqueBy } from '../../src/rbac/collections.js';
+import { startControlPlane } from '../../src/sandbox/control-plane.js';
 
 async function readBuiltins(client: KubeClient) {
   const roles = [...(await client.list(CLUSTER_ROLE)), ...(await client.list(ROLE))];
@@ -35,7 +35,7 @@ try {
     ([name, entries]) => `"${name}": [\n${entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]`,
   );
   const table = `{\n"kubernetes": "${gitVersion.split('-')[0]}",\n${lists.join(',\n')}\n}\n`;
-  writeFileSync(new URL('../src/rbac/builtins.generated.json', import.meta.url), table);
+  writeFileSync(new URL('../../src/rbac/builtins.generated.json', import.meta.url), table);
 } finally {
   await plane.stop();
 }

@@ -1,0 +1,235 @@
+# Generated from src/controller/install by npm run generate.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-rbac
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - rbac.authorization.k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - roles
+          - clusterroles
+          - rolebindings
+          - clusterrolebindings
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+    - name: concerns-remit
+      expression: object.metadata.name.startsWith('remit:') || (has(object.roleRef) && object.roleRef.name.startsWith('remit:'))
+  validations:
+    - expression: (oldObject != null && has(oldObject.metadata.deletionTimestamp) && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?annotations == oldObject.metadata.?annotations && object.?rules == oldObject.?rules && object.?aggregationRule == oldObject.?aggregationRule && object.?subjects == oldObject.?subjects) || authorizer.group('*').resource('*').check('*').allowed()
+      message: 'only Remit and cluster admins may create, change or bind to remit: roles and bindings'
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-rbac
+spec:
+  policyName: remit-rbac
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-status
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - permissionplans
+          - '*/status'
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+  validations:
+    - expression: (oldObject != null && has(oldObject.metadata.deletionTimestamp) && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?annotations == oldObject.metadata.?annotations && object.?spec == oldObject.?spec && object.?status == oldObject.?status) || authorizer.group('*').resource('*').check('*').allowed()
+      message: only Remit and cluster admins may write plans and status
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-status
+spec:
+  policyName: remit-status
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-namespaces
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - namespaces
+          - namespaces/status
+          - namespaces/finalize
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+    - name: concerns-remit
+      expression: object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-remit.io/') && (oldObject == null || oldObject.metadata.?labels[?k] != object.metadata.?labels[?k])) || (oldObject != null && oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-remit.io/') && (object == null || object.metadata.?labels[?k] != oldObject.metadata.?labels[?k])))
+  validations:
+    - expression: authorizer.group('*').resource('*').check('*').allowed()
+      message: only Remit and cluster admins may set or remove kube-remit.io/ labels on namespaces
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-namespaces
+spec:
+  policyName: remit-namespaces
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-olm-plans
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - operators.coreos.com
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - installplans
+          - installplans/status
+    namespaceSelector:
+      matchExpressions:
+        - key: kube-remit.io/olm-gate
+          operator: Exists
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+    - name: concerns-remit
+      expression: 'oldObject == null ? object.spec.approved || object.spec.approval != ''Manual'' : !(object.spec == oldObject.spec && object.?status == oldObject.?status)'
+  validations:
+    - expression: authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('escalate').allowed()
+      message: 'this namespace is gated: Remit approves an InstallPlan once its permissions are approved. Run: remit status'
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-olm-plans
+spec:
+  policyName: remit-olm-plans
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-olm-subscriptions
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - operators.coreos.com
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - subscriptions
+    namespaceSelector:
+      matchExpressions:
+        - key: kube-remit.io/olm-gate
+          operator: Exists
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+    - name: concerns-remit
+      expression: object.spec.?installPlanApproval.orValue('') != 'Manual' && (oldObject == null || !(object.spec == oldObject.spec))
+  validations:
+    - expression: authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('escalate').allowed()
+      message: 'this namespace is gated, so a Subscription needs installPlanApproval: Manual'
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-olm-subscriptions
+spec:
+  policyName: remit-olm-subscriptions
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-olm-groups
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - operators.coreos.com
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - operatorgroups
+          - operatorgroups/status
+    namespaceSelector:
+      matchExpressions:
+        - key: kube-remit.io/olm-gate
+          operator: Exists
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+    - name: concerns-remit
+      expression: oldObject == null || !(object.?spec == oldObject.?spec && object.?status == oldObject.?status)
+  validations:
+    - expression: authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('escalate').allowed()
+      message: this namespace is gated, and an OperatorGroup decides how far its operators' permissions reach, so only cluster admins may write it
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-olm-groups
+spec:
+  policyName: remit-olm-groups
+  validationActions:
+    - Deny

@@ -1,0 +1,314 @@
+# Generated from src/controller/install by npm run generate.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: remit
+  namespace: "{{ .Release.Namespace }}"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: remit-controller
+rules:
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests
+      - permissionplans
+      - permissionapprovals
+      - permissionceilings
+      - organizations
+      - projects
+      - organizationroletemplates
+      - organizationroles
+      - organizationrolebindings
+      - projectroletemplates
+      - projectroles
+      - projectrolebindings
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests/status
+      - permissionapprovals/status
+      - organizations/status
+      - projects/status
+      - organizationroletemplates/status
+      - organizationroles/status
+      - organizationrolebindings/status
+      - projectroletemplates/status
+      - projectroles/status
+      - projectrolebindings/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionplans
+      - organizationroles
+      - projectroles
+    verbs:
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests
+    verbs:
+      - create
+      - update
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - organizationroletemplates
+    verbs:
+      - create
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - organizations
+      - projects
+    verbs:
+      - get
+      - patch
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - roles
+      - clusterroles
+    verbs:
+      - list
+      - watch
+      - create
+      - update
+      - delete
+      - bind
+      - escalate
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - rolebindings
+      - clusterrolebindings
+    verbs:
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - ''
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - ''
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - ''
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - list
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - mutatingwebhookconfigurations
+      - validatingwebhookconfigurations
+    resourceNames:
+      - remit
+    verbs:
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - operators.coreos.com
+    resources:
+      - installplans
+    verbs:
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - operators.coreos.com
+    resources:
+      - clusterserviceversions
+      - operatorgroups
+    verbs:
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: remit-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: remit-controller
+subjects:
+  - kind: ServiceAccount
+    name: remit
+    namespace: "{{ .Release.Namespace }}"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: remit-controller
+  namespace: "{{ .Release.Namespace }}"
+rules:
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    verbs:
+      - create
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    resourceNames:
+      - remit-keys
+    verbs:
+      - list
+      - watch
+      - update
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    resourceNames:
+      - remit-leader
+    verbs:
+      - get
+      - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: remit-controller
+  namespace: "{{ .Release.Namespace }}"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: remit-controller
+subjects:
+  - kind: ServiceAccount
+    name: remit
+    namespace: "{{ .Release.Namespace }}"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: remit-viewer
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests
+      - permissionplans
+      - permissionapprovals
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: remit-requester
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: 'true'
+rules:
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+      - deletecollection
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: remit-approver
+rules:
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests
+      - permissionplans
+      - permissionapprovals
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionapprovals
+    verbs:
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - permissionrequests
+    verbs:
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: remit-organization-creator
+rules:
+  - apiGroups:
+      - kube-remit.io
+    resources:
+      - organizations
+    verbs:
+      - create

@@ -1,0 +1,185 @@
+# Generated from src/controller/install by npm run generate.
+{{- if .Values.webhookUrl }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: remit
+webhooks:
+  - name: approvals.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      url: {{ .Values.webhookUrl }}/mutate
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - permissionapprovals
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: changes-something
+        expression: request.operation == 'CREATE' || object.metadata.?annotations[?'kube-remit.io/approved-by'] != oldObject.metadata.?annotations[?'kube-remit.io/approved-by'] || object.metadata.?annotations[?'kube-remit.io/approved-at'] != oldObject.metadata.?annotations[?'kube-remit.io/approved-at'] || object.metadata.?annotations[?'kube-remit.io/signature'] != oldObject.metadata.?annotations[?'kube-remit.io/signature']
+  - name: owners.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      url: {{ .Values.webhookUrl }}/mutate
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+        resources:
+          - organizations
+          - projects
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: remit
+webhooks:
+  - name: tenancy.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      url: {{ .Values.webhookUrl }}/validate
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - organizations
+          - projects
+          - organizationroletemplates
+          - organizationroles
+          - organizationrolebindings
+          - projectroletemplates
+          - projectroles
+          - projectrolebindings
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: changes-something
+        expression: request.operation == 'CREATE' || object.spec != oldObject.spec || object.metadata.?labels != oldObject.metadata.?labels
+{{- else }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: remit
+webhooks:
+  - name: approvals.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: remit
+        namespace: "{{ .Release.Namespace }}"
+        path: /mutate
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - permissionapprovals
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: changes-something
+        expression: request.operation == 'CREATE' || object.metadata.?annotations[?'kube-remit.io/approved-by'] != oldObject.metadata.?annotations[?'kube-remit.io/approved-by'] || object.metadata.?annotations[?'kube-remit.io/approved-at'] != oldObject.metadata.?annotations[?'kube-remit.io/approved-at'] || object.metadata.?annotations[?'kube-remit.io/signature'] != oldObject.metadata.?annotations[?'kube-remit.io/signature']
+  - name: owners.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: remit
+        namespace: "{{ .Release.Namespace }}"
+        path: /mutate
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+        resources:
+          - organizations
+          - projects
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: remit
+webhooks:
+  - name: tenancy.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: remit
+        namespace: "{{ .Release.Namespace }}"
+        path: /validate
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - organizations
+          - projects
+          - organizationroletemplates
+          - organizationroles
+          - organizationrolebindings
+          - projectroletemplates
+          - projectroles
+          - projectrolebindings
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: changes-something
+        expression: request.operation == 'CREATE' || object.spec != oldObject.spec || object.metadata.?labels != oldObject.metadata.?labels
+{{- end }}

@@ -1,0 +1,229 @@
+# Written by remit lock. Applying this file approves the permissions in it.
+---
+apiVersion: kube-remit.io/v1alpha1
+kind: PermissionApproval
+metadata:
+  name: remit-3b2f1b82c91fc0d0b439
+  namespace: remit-system
+  annotations:
+    kube-remit.io/lock: '{"version":1,"releaseName":"remit"}'
+    argocd.argoproj.io/sync-wave: '-1'
+spec:
+  request: remit
+  clusterPermissions:
+    - aggregateTo: edit
+      rules:
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - permissionrequests
+          verbs:
+            - create
+            - delete
+            - deletecollection
+            - patch
+            - update
+    - aggregateTo: view
+      rules:
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - permissionapprovals
+            - permissionplans
+            - permissionrequests
+          verbs:
+            - get
+            - list
+            - watch
+    - serviceAccountName: remit
+      rules:
+        - apiGroups:
+            - ''
+          resources:
+            - configmaps
+          verbs:
+            - create
+            - delete
+            - get
+            - list
+            - update
+            - watch
+        - apiGroups:
+            - ''
+          resources:
+            - events
+          verbs:
+            - create
+        - apiGroups:
+            - ''
+          resources:
+            - namespaces
+          verbs:
+            - create
+            - delete
+            - get
+            - list
+            - patch
+            - watch
+        - apiGroups:
+            - admissionregistration.k8s.io
+          resources:
+            - mutatingwebhookconfigurations
+            - validatingwebhookconfigurations
+          resourceNames:
+            - remit
+          verbs:
+            - list
+            - patch
+            - watch
+        - apiGroups:
+            - apiextensions.k8s.io
+          resources:
+            - customresourcedefinitions
+          verbs:
+            - list
+        - apiGroups:
+            - authorization.k8s.io
+          resources:
+            - subjectaccessreviews
+          verbs:
+            - create
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - organizationrolebindings
+            - permissionapprovals
+            - permissionceilings
+            - projectrolebindings
+            - projectroletemplates
+          verbs:
+            - list
+            - watch
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - organizationrolebindings/status
+            - organizationroles/status
+            - organizationroletemplates/status
+            - organizations/status
+            - permissionapprovals/status
+            - permissionrequests/status
+            - projectrolebindings/status
+            - projectroles/status
+            - projectroletemplates/status
+            - projects/status
+          verbs:
+            - patch
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - organizationroles
+            - permissionplans
+            - projectroles
+          verbs:
+            - create
+            - delete
+            - list
+            - update
+            - watch
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - organizationroletemplates
+          verbs:
+            - create
+            - list
+            - watch
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - organizations
+            - projects
+          verbs:
+            - get
+            - list
+            - patch
+            - watch
+        - apiGroups:
+            - kube-remit.io
+          resources:
+            - permissionrequests
+          verbs:
+            - create
+            - list
+            - update
+            - watch
+        - apiGroups:
+            - operators.coreos.com
+          resources:
+            - clusterserviceversions
+            - operatorgroups
+          verbs:
+            - list
+            - watch
+        - apiGroups:
+            - operators.coreos.com
+          resources:
+            - installplans
+          verbs:
+            - list
+            - patch
+            - watch
+        - apiGroups:
+            - rbac.authorization.k8s.io
+          resources:
+            - clusterrolebindings
+            - rolebindings
+          verbs:
+            - create
+            - delete
+            - list
+            - update
+            - watch
+        - apiGroups:
+            - rbac.authorization.k8s.io
+          resources:
+            - clusterroles
+            - roles
+          verbs:
+            - bind
+            - create
+            - delete
+            - escalate
+            - list
+            - update
+            - watch
+  permissions:
+    - serviceAccountName: remit
+      rules:
+        - apiGroups:
+            - ''
+          resources:
+            - secrets
+          verbs:
+            - create
+        - apiGroups:
+            - ''
+          resources:
+            - secrets
+          resourceNames:
+            - remit-keys
+          verbs:
+            - list
+            - update
+            - watch
+        - apiGroups:
+            - coordination.k8s.io
+          resources:
+            - leases
+          verbs:
+            - create
+        - apiGroups:
+            - coordination.k8s.io
+          resources:
+            - leases
+          resourceNames:
+            - remit-leader
+          verbs:
+            - get
+            - update

@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+import { VERSION } from '../api/version.js';
+import { registerApprovalCommands } from './approvals/commands.js';
+import { registerCutCommands } from './cut/commands.js';
+import { registerQueryCommands } from './query/commands.js';
+import { registerReviewCommands } from './review/commands.js';
+import { registerServeCommands } from './serve/commands.js';
+import { registerTenantCommands } from './tenants/commands.js';
+
+export function createProgram(): Command {
+  const program = new Command('remit')
+    .description('Phone-style permissions for Kubernetes.')
+    .version(VERSION)
+    .showSuggestionAfterError()
+    .addHelpText('after', '\nExit codes: 0 fine, 1 a verdict against, 2 could not decide.')
+    .exitOverride();
+
+  // Registration only declares; each action imports its own code, so no command pays for another's.
+  registerReviewCommands(program);
+  registerCutCommands(program);
+  registerQueryCommands(program);
+  registerApprovalCommands(program);
+  registerTenantCommands(program);
+  registerServeCommands(program);
+
+  return program;
+}

@@ -1,0 +1,78 @@
+// The controller, with trouble between it and the real API server.
+import { afterAll, expect, test } from 'vitest';
+import { useRemit } from '../support/cluster.js';
+import { startFaultProxy } from '../support/fault-proxy.js';
+import { here } from '../support/installed.js';
+import { rule } from '../support/manifests.js';
+
+let proxy;
+afterAll(() => proxy?.close());
+const cluster = useRemit({ replicaOptions: async (plane) => ({ env: (proxy = await startFaultProxy(plane)).env }) });
+const PODS = rule('get', 'pods');
+
+/** A revocation made during the trouble is enforced after it, by the same process. */
+async function expectToSurvive(begin, end = async () => {}) {
+  const app = await cluster.application(here(PODS));
+  await expect
+    .poll(() =>
+      app.approve(here(PODS), cluster.admin, { name: 'only' }).then(
+        () => 'approved',
+        (error) => error.message,
+      ),
+    )
+    .toBe('approved');
+  await app.ready();
+  await begin();
+  await app.revoke({ metadata: { name: 'only' } });
+  await end();
+  await expect.poll(() => app.can('get', 'pods'), { timeout: 45_000 }).toBe(false);
+  cluster.controller.current().assertRunning();
+}
+
+test('it survives 429', () => expectToSurvive(() => (proxy.faults.throttle = 3)));
+
+test('it survives GOAWAY', () => expectToSurvive(proxy.goAway));
+
+test('it survives a connection that falls silent', () => expectToSurvive(proxy.fallSilent));
+
+test('it survives an API server restart, after which its watches are too old', async () => {
+  const { gone, lists } = proxy.seen;
+  await expectToSurvive(
+    () => {
+      proxy.faults.down = true;
+      proxy.cut();
+    },
+    async () => {
+      await cluster.restartApiServer();
+      proxy.faults.down = false;
+    },
+  );
+  expect([proxy.seen.gone > gone, proxy.seen.lists > lists]).toEqual([true, true]);
+});
+
+test('it writes nothing before every cache has synced', async () => {
+  const app = await cluster.application(here(PODS));
+  await expect
+    .poll(() =>
+      app.approve(here(PODS)).then(
+        () => true,
+        () => false,
+      ),
+    )
+    .toBe(true);
+  await cluster.ceiling(app.namespace, {});
+  await expect.poll(() => app.condition('Degraded')).toMatchObject({ status: 'True' });
+  await cluster.controller.kill();
+
+  let release;
+  proxy.faults.hold = { path: 'permissionceilings', until: new Promise((resolve) => (release = resolve)) };
+  const { lists } = proxy.seen;
+  const starting = cluster.controller.start();
+  await expect.poll(() => proxy.seen.lists).toBeGreaterThan(lists);
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  expect(await app.can('get', 'pods')).toBe(false);
+  release();
+  await starting;
+  await cluster.controller.settle();
+  expect(await cluster.metric('remit_rbac_writes_total')).toBe(0);
+});
