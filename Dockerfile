@@ -10,5 +10,5 @@ COPY --from=build /build/package.json /build/LICENSE ./
 COPY --from=build /build/dist/THIRD-PARTY-NOTICES.txt dist/
 COPY --from=build /build/dist/bin dist/bin
 USER 65532:65532
-ENTRYPOINT ["node", "--max-semi-space-size=8", "dist/bin/remit.js"]
+ENTRYPOINT ["node", "--max-semi-space-size=4", "dist/bin/remit.js"]
 CMD ["controller"]

@@ -1,6 +1,6 @@
 // Builds dist/lib (the typed library), dist/console.js (the console's page) and dist/bin (the command).
-import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
@@ -12,6 +12,28 @@ const withoutGeneratedApi = {
       const file = join(resolveDir, path);
       return /client-node[/\\]dist[/\\]gen[/\\]/.test(file) ? { path: file, sideEffects: false } : undefined;
     });
+  },
+};
+
+/** Commander loads this for a feature that Remit does not use, and with it all of Node's networking. */
+const lazyChildProcess = {
+  name: 'lazy-child-process',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      importer.includes('commander') ? { path: 'lazy', namespace: 'lazy' } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: 'lazy' }, () => ({
+      contents: "exports.spawn = (...args) => require('child_process').spawn(...args);",
+    }));
+  },
+};
+
+const withoutClusterCommands = {
+  name: 'without-cluster-commands',
+  setup(bundler) {
+    const isClusterAction = ({ kind, importer }) =>
+      kind === 'dynamic-import' && /cli[/\\](query|approvals|tenants|serve)[/\\]/.test(importer);
+    bundler.onResolve({ filter: /^\./ }, (found) => (isClusterAction(found) ? { external: true } : undefined));
   },
 };
 
@@ -46,20 +68,49 @@ const page = await build({
   minify: true,
   target: 'es2023',
 });
-// Each module costs start-up time, so the command is bundled, and split so that it loads only what it runs.
-const command = await build({
-  ...common,
-  entryPoints: { remit: 'src/cli/main.ts' },
-  outdir: 'dist/bin',
-  splitting: true,
-  minifyWhitespace: true,
-  lineLimit: 200,
-  platform: 'node',
-  target: 'node20.19',
-  plugins: [withoutGeneratedApi],
-  // Bundled CommonJS packages require Node's own modules.
-  banner: { js: 'const require = process.getBuiltinModule;' },
-  define: { __filename: 'import.meta.url' },
-});
+// Each module costs start-up time, so the command is one script, and the offline commands a smaller one.
+async function bundleCommand(name, ...plugins) {
+  const outfile = `dist/bin/${name}.js`;
+  const result = await build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile,
+    format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 200,
+    platform: 'node',
+    target: 'node20.19',
+    plugins: [withoutGeneratedApi, lazyChildProcess, ...plugins],
+    supported: { 'dynamic-import': false },
+    banner: { js: "(function (require, __filename, __dirname) { 'use strict';" },
+    footer: { js: '})' },
+    define: { 'import.meta.url': '__filename' },
+  });
+  if (/[^\x00-\x7f]/.test(readFileSync(outfile, 'latin1')))
+    throw new Error(`${outfile} must be ASCII, since it is read as Latin-1`);
+  return result;
+}
+const [command] = await Promise.all([bundleCommand('all'), bundleCommand('offline', withoutClusterCommands)]);
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor([page, command]));
+writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
+copyFileSync('src/cli/launcher.cjs', 'dist/bin/remit.js');
 chmodSync('dist/bin/remit.js', 0o755);
+
+// One run of each records the functions that it calls. The last two fail, but only after loading what they need.
+const [bundle, v1, v2] = ['olm-bundle', 'backup-operator/v1.yaml', 'backup-operator/v2.yaml'].map(
+  (path) => `examples/${path}`,
+);
+const lock = 'dist/warm-up.lock.yaml';
+const warmUps = [
+  ['review', bundle],
+  ['diff', v1, bundle],
+  ['lock', v1, '--lock', lock],
+  ['check', v2, '--lock', lock],
+  ['render', bundle, '--confine=a'],
+  ['aggregate', bundle],
+  ['trim', v1, '--audit-log', v1],
+  ['install', 'a', v1, '--kubeconfig', 'dist/absent'],
+];
+for (const args of warmUps)
+  spawnSync(process.execPath, ['dist/bin/remit.js', ...args], { env: { REMIT_RECORD_BYTECODE: '1' } });
+rmSync(lock);

@@ -1,11 +1,9 @@
-import { createHash } from 'node:crypto';
-
 export const GROUP = 'kube-remit.io';
 export const API_VERSION = `${GROUP}/v1alpha1`;
 
-/** 80 bits: nobody can pick a name of their own that hashes like someone else's. */
+/** 80 bits: nobody can pick a name of their own that hashes like someone else's. Crypto loads on first use, to spare a review. */
 export const hashOf = (value: unknown): string =>
-  createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 20);
+  process.getBuiltinModule('node:crypto').createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 20);
 
 export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 

@@ -1,14 +1,32 @@
+import { fstatSync, writeSync } from 'node:fs';
 import { RemitError } from '../rbac/errors.js';
 import { printable } from '../report/escape.js';
 
 export const EXIT_AGAINST = 1;
 export const EXIT_UNDECIDED = 2;
 
+const STDOUT = 1;
+
 const onItsOwnLines = (text: string): string => (text.endsWith('\n') ? text : `${text}\n`);
+
+/** Setting up `process.stdout` takes a tenth of a review, so only a terminal gets it. */
+export const terminal = (): NodeJS.WriteStream | undefined =>
+  fstatSync(STDOUT).isCharacterDevice() && process.stdout.isTTY ? process.stdout : undefined;
 
 /** Results go to stdout. */
 export function print(text: string): void {
-  process.stdout.write(onItsOwnLines(text));
+  const bytes = Buffer.from(onItsOwnLines(text));
+  if (terminal()) return void process.stdout.write(bytes);
+  for (let written = 0; written < bytes.length;)
+    try {
+      written += writeSync(STDOUT, bytes, written);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      // A reader such as `head` may leave early; the verdict still stands.
+      if (code === 'EPIPE') return;
+      if (code !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
 }
 
 /** Progress and remarks go to stderr. */
@@ -26,6 +44,6 @@ export function printError(error: unknown): void {
   if (error instanceof RemitError && error.hint) tell(`  ${printable(error.hint)}`);
 }
 
-export function wantsColour(stream: NodeJS.WriteStream = process.stdout): boolean {
-  return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+export function wantsColour(stream: NodeJS.WriteStream | undefined): boolean {
+  return Boolean(stream?.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 }

@@ -2,14 +2,14 @@ import { toJson } from '../report/escape.js';
 import { toMarkdown, toMarkdownTable } from '../report/markdown.js';
 import type { Report } from '../report/report.js';
 import { toTable, toText } from '../report/text.js';
-import { print, tell, wantsColour } from './output.js';
+import { print, tell, terminal, wantsColour } from './output.js';
 
 export interface OutputFlags {
   output: string;
 }
 
 export function reportText(report: Report): string {
-  return toText(report, { colour: wantsColour(), columns: process.stdout.columns || undefined });
+  return toText(report, { colour: wantsColour(terminal()), columns: terminal()?.columns || undefined });
 }
 
 export function tellReport(report: Report): void {

@@ -21,11 +21,13 @@ export function consoleApi(users: ReadonlyMap<string, KubeClient>, namespace: st
     return client;
   };
   const following = new Map<KubeClient, Promise<Live>>();
-  const liveOf = (call: Context): Promise<Live> => {
-    const client = clientOf(call);
+  const liveFor = (client: KubeClient): Promise<Live> => {
     if (!following.has(client)) following.set(client, follow(client, namespace, signal));
     return following.get(client)!.catch((error: Error) => (following.delete(client), Promise.reject(error)));
   };
+  const liveOf = (call: Context): Promise<Live> => liveFor(clientOf(call));
+  // The first user's inbox loads while they are still opening the address. A failure is reported when they ask.
+  liveFor([...users.values()][0]!).catch(() => {});
   const refOf = (call: Context): AppRef => ({ namespace: call.req.param('namespace')!, name: call.req.param('name')! });
   const APP = '/applications/:namespace/:name';
 

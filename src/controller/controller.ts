@@ -74,6 +74,8 @@ export async function runController(client: KubeClient, options: ControllerOptio
   metrics.gauge('remit_leader', 'Whether this replica holds the Lease.', () => Number(election.leading));
   metrics.gauge('process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
 
+  metrics.gauge('nodejs_heap_size_used_bytes', 'JavaScript heap in use.', () => process.memoryUsage().heapUsed);
+
   const listen = async (server: Server, port: number): Promise<void> => {
     await once(server.listen(port, host), 'listening').catch((error: Error) => {
       throw new RemitError(`cannot listen: ${error.message}`);

@@ -54,7 +54,7 @@ export interface ClientOptions {
 }
 
 const MAX_ATTEMPTS = 10;
-const PAGE_SIZE = 2000;
+const PAGE_SIZE = 1000;
 const FIELD_MANAGER = 'remit';
 
 export function pathOf(kind: Kind, { namespace, name }: Partial<ObjectRef> = {}): string {

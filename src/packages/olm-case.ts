@@ -1,3 +1,4 @@
+import { groupBy } from '../rbac/collections.js';
 import { RemitError } from '../rbac/errors.js';
 import type { Finding } from '../rbac/finding.js';
 import { CSV_KIND, RBAC_KINDS, type Manifest } from './manifest.js';
@@ -8,7 +9,8 @@ interface Shape {
   [key: string]: Shape | 'narrows';
 }
 
-const keys = (...names: string[]): Shape => Object.fromEntries(names.map((name) => [name, {}]));
+const LEAF: Shape = {};
+const keys = (...names: string[]): Shape => Object.fromEntries(names.map((name) => [name, LEAF]));
 
 const rules: Shape = { ...keys('apiGroups', 'resources', 'verbs', 'nonResourceURLs'), resourceNames: 'narrows' };
 const metadata = keys('name', 'generateName', 'namespace', 'labels', 'annotations');
@@ -32,7 +34,7 @@ const RBAC: Shape = {
 };
 
 /** Go also folds the long s and the Kelvin sign into ASCII letters. */
-const fold = (key: string): string => key.toLowerCase().replaceAll('ſ', 's');
+export const foldAsGo = (key: string): string => key.toLowerCase().replaceAll('\u017f', 's');
 
 /**
  * OLM v0 decodes with Go's JSON, which ignores the case of keys; OLM v1 does not. This respells, in place, each key
@@ -42,8 +44,10 @@ export function foldKeysAsOlm(manifest: Manifest, findings: Finding[]): void {
   const visit = (node: unknown, shape: Shape): void => {
     if (Array.isArray(node)) for (const item of node) visit(item, shape);
     if (!isMapping(node)) return;
-    for (const [key, inner] of Object.entries(shape)) {
-      const spellings = Object.keys(node).filter((other) => fold(other) === key.toLowerCase());
+    const byFolded = groupBy(Object.keys(node), foldAsGo);
+    for (const key in shape) {
+      const inner = shape[key]!;
+      const spellings = byFolded.get(key.toLowerCase()) ?? [];
       const [written] = spellings;
       if (spellings.length > 1)
         throw new RemitError(`OLM reads ${spellings.join(' and ')} as one key, so it is unclear which holds`, {
@@ -56,7 +60,7 @@ export function foldKeysAsOlm(manifest: Manifest, findings: Finding[]): void {
         const message = `"${written}" is misspelt; OLM ignores case and reads it as "${key}"`;
         findings.push({ id: 'unknown-key', level: 'medium', message, at: manifest.locate(node) });
       }
-      visit(node[key], inner);
+      if (inner !== LEAF) visit(node[key], inner);
     }
   };
   // Parsing filled in an empty `metadata`, which would clash with a misspelt one.

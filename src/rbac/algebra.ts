@@ -1,6 +1,6 @@
-import { boxesOf, overlap, reaches, resourceSpace, ruleOf, spaces, urlSpace, type Box } from './axes.js';
+import { boxesOf, overlap, reaches, resourceSpace, ruleOf, spaces, urlSpace, type Box, type Space } from './axes.js';
 import { newBudget } from './budget.js';
-import { uncovered } from './canonical.js';
+import { contains, uncovered } from './canonical.js';
 import type { AccessRequest, PolicyRule, Rules } from './rule.js';
 
 /** Whether the RBAC authorizer would let a holder of `rules` make the request. */
@@ -50,10 +50,41 @@ export function intersect(a: Rules, b: Rules): PolicyRule[] {
   });
 }
 
-/** Whether some request is allowed by both `a` and `b`. */
-export function overlaps(a: Rules, b: Rules): boolean {
-  return spaces.some((space) => {
-    const others = boxesOf(space, b);
-    return others.length > 0 && boxesOf(space, a).some((box) => others.some((other) => overlap(space, box, other)));
+/** Whether one rule by itself covers all of `wanted`. It takes no search, unlike `covers`. */
+export function coversAlone(rule: PolicyRule, wanted: Rules): boolean {
+  return spaces.every((space) => {
+    const [held] = boxesOf(space, [rule]);
+    return boxesOf(space, wanted).every((box) => held && contains(space, held, box));
   });
 }
+
+/** A test for whether a rule allows any request that `rules` do. */
+export function touches(rules: Rules): (rule: PolicyRule) => boolean {
+  const groups = new Set(rules.flatMap(({ apiGroups = [] }) => apiGroups));
+  const [resourceBoxes, urlBoxes] = [boxesOf(resourceSpace, rules), boxesOf(urlSpace, rules)];
+  const meets = (space: Space, boxes: Box[], rule: PolicyRule): boolean => {
+    const [box] = boxesOf(space, [rule]);
+    return (
+      box !== undefined &&
+      boxes.some((other) =>
+        space.axes.every(
+          (axis, at) =>
+            box[at]!.some((value) => reaches(axis, other[at]!, value)) ||
+            other[at]!.some((value) => reaches(axis, box[at]!, value)),
+        ),
+      )
+    );
+  };
+  // Most rules are about other API groups, which is far quicker to see than an overlap.
+  const sharesGroup = ({ apiGroups }: PolicyRule): boolean =>
+    groups.has('*') || (apiGroups?.some((group) => group === '*' || groups.has(group)) ?? false);
+  return (rule) =>
+    (sharesGroup(rule) && meets(resourceSpace, resourceBoxes, rule)) ||
+    (urlBoxes.length > 0 && meets(urlSpace, urlBoxes, rule));
+}
+
+/** Whether some request is allowed by both `a` and `b`. */
+export const overlaps = (a: Rules, b: Rules): boolean => a.some(touches(b));
+
+/** The rules of `a`, as written, that allow some request that `b` does. */
+export const overlapping = (a: Rules, b: Rules): PolicyRule[] => a.filter(touches(b));

@@ -33,7 +33,19 @@ export function uncovered(space: Space, wanted: Box[], held: Box[], spend: Spend
       ...same[0]!.tail,
     ]);
   };
-  return wanted.length === 0 ? [] : descend(0, wanted, held).sort(compareBoxes);
+  return wanted.length === 0 ? [] : descend(0, withoutDwarfed(space, wanted), held).sort(compareBoxes);
+}
+
+export const contains = (space: Space, outer: Box, inner: Box): boolean =>
+  space.axes.every((axis, at) => inner[at]!.every((value) => reaches(axis, outer[at]!, value)));
+
+/** A package that has one sweeping wildcard often lists thousands of permissions under it, which need no search. */
+function withoutDwarfed(space: Space, boxes: Box[]): Box[] {
+  const isSweeping = (box: Box): boolean => box[0]!.includes('*') && box[1]!.includes('*');
+  const sweeping = boxes.filter(isSweeping).slice(0, 8);
+  return sweeping.length === 0
+    ? boxes
+    : boxes.filter((box) => isSweeping(box) || !sweeping.some((wide) => contains(space, wide, box)));
 }
 
 const sizeAt = (depth: number, boxes: Box[]): number => boxes.reduce((sum, box) => sum + box[depth]!.length, 0);

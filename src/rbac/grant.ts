@@ -1,5 +1,5 @@
-import { intersect, minimize, missing, overlaps } from './algebra.js';
-import { groupBy } from './collections.js';
+import { intersect, minimize, missing, touches } from './algebra.js';
+import { groupBy, sameJson } from './collections.js';
 import type { Location } from './errors.js';
 import { compareText, isUrlRule, type PolicyRule, type Rules } from './rule.js';
 import { canonicalSubject, holdersFor, subjectKey, type Subject } from './subject.js';
@@ -57,20 +57,26 @@ export interface Permissions {
 export const grantKey = ({ subject, namespace }: Holder): string =>
   `${subjectKey(subject)}${namespace === null ? '' : `/${namespace}`}`;
 
+/** Grants that are known to be canonical already, with the rules that they then had. */
+const merges = new WeakMap<Grant, Rules>();
+
 /** One grant for each subject and scope, in canonical order, with canonical rules. URL rules hold only cluster-wide. */
 export function mergeGrants(grants: Iterable<Grant>): Grant[] {
   return [...groupBy(grants, grantKey)]
     .sort(([a], [b]) => compareText(a, b))
     .map(([, same]): Grant => {
+      if (same.length === 1 && merges.get(same[0]!) === same[0]!.rules) return same[0]!;
       const { subject, namespace } = same[0]!;
       const rules = same.flatMap((grant) => grant.rules).filter((rule) => namespace === null || !isUrlRule(rule));
       const sources = same.flatMap((grant) => grant.sources ?? []);
-      return {
+      const merged = {
         subject: canonicalSubject(subject),
         namespace,
         rules: minimize(rules),
         ...(sources.length > 0 && { sources }),
       };
+      merges.set(merged, merged.rules);
+      return merged;
     })
     .filter((grant) => grant.rules.length > 0);
 }
@@ -94,20 +100,25 @@ export const rulesOf = (grants: readonly Grant[]): PolicyRule[] => grants.flatMa
 export function missingGrants(wanted: readonly Grant[], held: readonly Grant[]): Grant[] {
   const merged = mergeGrants(wanted);
   const reaching = grantLookup([...held, ...merged]);
-  return merged
-    .map((grant) => ({
-      ...grant,
-      rules: missing(grant.rules, rulesOf(reaching(grant).filter((other) => other !== grant))),
-    }))
-    .filter((grant) => grant.rules.length > 0);
+  const lacking = (grant: Grant): PolicyRule[] => {
+    const others = reaching(grant).filter((other) => other !== grant);
+    // An upgrade leaves most grants as they were.
+    if (others.some(({ rules }) => sameJson(rules, grant.rules))) return [];
+    return others.length === 0 ? grant.rules : missing(grant.rules, rulesOf(others));
+  };
+  return merged.map((grant) => ({ ...grant, rules: lacking(grant) })).filter((grant) => grant.rules.length > 0);
 }
 
 /** The canonical form of a set of grants: nothing is repeated that holds cluster-wide or through a group. */
 export const minimizeGrants = (grants: readonly Grant[]): Grant[] => missingGrants(grants, []);
 
 /** The written rules that give some of `rules`. */
-export const originsOf = (grant: Grant, rules: Rules): Origin[] =>
-  (grant.sources ?? []).filter(({ rule }) => overlaps([rule], rules)).map(({ origin }) => origin);
+export function sourcesOf({ sources = [] }: Grant, rules: Rules): SourcedRule[] {
+  const isTouched = touches(rules);
+  return sources.filter(({ rule }) => isTouched(rule));
+}
+
+export const originsOf = (grant: Grant, rules: Rules): Origin[] => sourcesOf(grant, rules).map(({ origin }) => origin);
 
 /** What both `a` and `b` give, to the narrower of each two subjects and in the narrower of each two scopes. */
 export function intersectGrants(a: readonly Grant[], b: readonly Grant[]): Grant[] {

@@ -1,8 +1,8 @@
-import { covers, intersect, overlaps } from './algebra.js';
+import { covers, coversAlone, intersect, overlapping, overlaps } from './algebra.js';
 import { BUILTIN_RESOURCES } from './builtins.js';
 import { groupBy } from './collections.js';
 import { LEVELS, rankOf, worstFirst, type Finding, type Level } from './finding.js';
-import { grantLookup, originsOf, rulesOf, type Grant } from './grant.js';
+import { grantLookup, rulesOf, sourcesOf, type Grant } from './grant.js';
 import { FULL_CONTROL, RISKS, WILDCARD, type Risk } from './risk-list.js';
 import { sortedUnique, type PolicyRule, type Rules } from './rule.js';
 import { subjectKey } from './subject.js';
@@ -36,6 +36,8 @@ export function risksOf(grants: readonly Grant[], context: readonly Grant[] = gr
   return worstFirst(distinct.sort((a, b) => order.indexOf(a.id) - order.indexOf(b.id)));
 }
 
+const controlsAll = ({ rules }: Grant): boolean => rules.some((rule) => coversAlone(rule, FULL_CONTROL.rules));
+
 function levelIn(risk: Omit<Risk, 'rules'>, { namespace }: Grant): Level | undefined {
   if (namespace === null) return risk.cluster;
   return namespace === 'kube-system' || namespace.startsWith(ANY_NAMESPACE)
@@ -47,11 +49,12 @@ function match(risk: Risk, grant: Grant, held: Rules): Finding | undefined {
   const level = levelIn(risk, grant);
   if (!level) return undefined;
   if (risk === FULL_CONTROL)
-    return covers(grant.rules, risk.rules) ? findingOf(risk, grant, level, risk.says, [...risk.rules]) : undefined;
+    return controlsAll(grant) ? findingOf(risk, grant, level, risk.says, [...risk.rules]) : undefined;
   const needed = [risk.rules, ...(risk.alsoNeeds ? [risk.alsoNeeds] : [])];
-  if (!overlaps(grant.rules, needed.flat()) || !needed.every((part) => overlaps(held, part))) return undefined;
+  const touching = overlapping(grant.rules, needed.flat());
+  if (touching.length === 0 || (risk.alsoNeeds && !needed.every((part) => overlaps(held, part)))) return undefined;
 
-  const rules = intersect(grant.rules, needed.flat()).filter(canBeRequested);
+  const rules = intersect(touching, needed.flat()).filter(canBeRequested);
   if (rules.length === 0) return undefined;
   if (!isNamed(rules) || isNamed(risk.rules)) return findingOf(risk, grant, level, risk.says, rules);
   const names = sortedUnique(rules.flatMap((rule) => rule.resourceNames!));
@@ -77,7 +80,7 @@ function wildcardIn(grant: Grant): Finding | undefined {
     .filter(({ apiGroups, resources }) => apiGroups?.includes('*') || resources?.includes('*'))
     .map((rule) => ({ ...rule, apiGroups: rule.apiGroups!.filter((group) => builtinGroups.has(group)) }))
     .filter((rule) => rule.apiGroups.length > 0);
-  if (rules.length === 0 || covers(grant.rules, FULL_CONTROL.rules)) return undefined;
+  if (rules.length === 0 || controlsAll(grant)) return undefined;
   const widest = rules.filter((rule) => rule.resources!.includes('*') && !isNamed([rule]));
   const level = widest.length > 0 ? levelIn(WILDCARD, grant)! : 'low';
   const says = describeRule(widest[0] ?? rules[0]!, 3) + (rules.length > 1 ? ', among other wildcards,' : '');
@@ -87,8 +90,9 @@ function wildcardIn(grant: Grant): Finding | undefined {
 function findingOf(risk: Omit<Risk, 'rules'>, grant: Grant, level: Level, says: string, rules: PolicyRule[]): Finding {
   const { subject, namespace } = grant;
   // The rule that gives all of it explains it better than one that gives a part.
-  const whole = (grant.sources ?? []).filter(({ rule }) => covers([rule], rules)).map(({ origin }) => origin);
-  const origins = whole.length > 0 ? whole : originsOf(grant, rules);
+  const sources = sourcesOf(grant, rules);
+  const whole = sources.length > 1 ? sources.filter(({ rule }) => coversAlone(rule, rules)) : sources;
+  const origins = (whole.length > 0 ? whole : sources).map(({ origin }) => origin);
   const at = origins[0] && { file: origins[0].file, line: origins[0].line };
   return {
     id: risk.id,

@@ -32,13 +32,15 @@ export function approvalReport(
   });
 }
 
+const describeTime = (time: string): string => `${new Date(time).toJSON()?.slice(0, 16).replace('T', ' ')} UTC`;
+
 export const describeApproval = ({ spec, status }: PermissionApproval): string =>
   status?.phase === 'Invalid'
     ? (status.conditions?.[0]?.message ?? 'invalid')
     : [
-        `by ${status?.approvedBy ?? '(not yet checked)'}${status?.approvedAt ? ` at ${status.approvedAt.slice(0, 19)}Z` : ''}`,
+        `by ${status?.approvedBy ?? '(not yet checked)'}${status?.approvedAt ? ` on ${describeTime(status.approvedAt)}` : ''}`,
         spec.feature && `for feature ${spec.feature}`,
-        spec.expiresAt && `${status?.phase === 'Expired' ? 'expired' : 'until'} ${spec.expiresAt}`,
+        spec.expiresAt && `${status?.phase === 'Expired' ? 'expired' : 'until'} ${describeTime(spec.expiresAt)}`,
         spec.reason && `because: ${spec.reason}`,
       ]
         .filter(Boolean)
@@ -59,7 +61,7 @@ function planSection({ request, roles }: Application, { spec, status }: Permissi
     Blocked: status?.summary,
   }[status?.phase as string];
   const kept =
-    spec.previous?.[0] && `The previous revision keeps its access until ${spec.previous[0].until.slice(0, 19)}Z.`;
+    spec.previous?.[0] && `The previous revision keeps its access until ${describeTime(spec.previous[0].until)}.`;
   return {
     heading: `${spec.feature ? `Feature ${spec.feature}` : 'Required'}: ${status?.phase}${spec.description ? `. ${spec.description}` : ''}`,
     lines: [...lines(spec.missing, 'lacks'), ...lines(spec.removed, 'cut')],

@@ -1,4 +1,4 @@
-import picocolors from 'picocolors';
+import { styleText } from 'node:util';
 import { printable } from './escape.js';
 import { shortLocation } from './location.js';
 import type { Line, Report } from './report.js';
@@ -9,12 +9,20 @@ export interface Terminal {
   columns?: number;
 }
 
+type Paint = (text: string) => string;
+const STYLES = ['bold', 'dim', 'red', 'yellow', 'cyan', 'green'] as const;
+const ANY_STREAM = { validateStream: false };
+
 const MARK_WIDTH = 'critical'.length;
 const INDENT = ' '.repeat(MARK_WIDTH + 4);
 const ALIGN_UP_TO = 72;
 
 export function toText(report: Report, { colour = false, columns = Infinity }: Terminal = {}): string {
-  const { bold, dim, red, yellow, cyan, green } = picocolors.createColors(colour);
+  const [bold, dim, red, yellow, cyan, green] = STYLES.map(
+    (style): Paint =>
+      (text) =>
+        colour ? styleText(style, text, ANY_STREAM) : text,
+  ) as [Paint, Paint, Paint, Paint, Paint, Paint];
   const paints = {
     critical: (text: string) => bold(red(text)),
     high: red,

@@ -1,6 +1,9 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Ajv } from 'ajv';
+import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
+import { generatedFiles } from '../../scripts/generate/files.js';
 import { folderWith, ROOT, run } from '../support/cli.js';
 
 test('lint refuses an import that points up the layers', async () => {
@@ -20,4 +23,17 @@ test('lint refuses an import that points up the layers', async () => {
 
 test('the lock file of dependencies names no registry', () => {
   expect(readFileSync(join(ROOT, 'package-lock.json'), 'utf8')).not.toContain('"resolved"');
+});
+
+test('the generated files are up to date', () => {
+  for (const [path, text] of Object.entries(generatedFiles()))
+    expect(readFileSync(join(ROOT, path), 'utf8'), `${path}: run npm run generate`).toBe(text);
+});
+
+test("the profile schema accepts the docs' profile, and refuses a misspelt key", () => {
+  const accepts = new Ajv().compile(JSON.parse(readFileSync(join(ROOT, 'schemas/profile.schema.json'), 'utf8')));
+  const profile = load(
+    /```yaml\n(features.*?)```/s.exec(readFileSync(join(ROOT, 'docs/least-privilege.md'), 'utf8'))[1],
+  );
+  expect([accepts(profile), accepts({ ...profile, declined: [] })]).toEqual([true, false]);
 });

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { levels, pino } from 'pino';
 import { parseDuration } from '../../api/duration.js';
 import { runController } from '../../controller/controller.js';
@@ -27,6 +28,8 @@ export function runControllerCommand(flags: ControllerFlags): Promise<void> {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (name) => ({ level: name }) },
   });
+  // By default V8 lets the heap grow to several times what is live, which a pod's memory request would have to cover.
+  setFlagsFromString('--heap-growing-percent=20');
   const identity = process.env.POD_NAME ?? `${hostname()}:${webhookPort}`;
   const stop = stopSignal();
   return withCluster(flags, (client, current) => {

@@ -39,7 +39,7 @@ export function Inbox(): JSX.Element {
                   {shown.map(({ namespace, request, feature, version, risk, summary }) => (
                     <Row
                       href={link('plans', namespace, request, feature)}
-                      before={<Tag kind={risk ?? 'none'}>{risk ?? 'no flags'}</Tag>}
+                      before={<Tag kind={risk ?? 'none'}>{risk ?? 'routine'}</Tag>}
                       title={`${namespace} / ${titleOfPart(version ? `${request} ${version}` : request, feature)}`}
                       detail={`${feature ? 'Optional' : 'Required'}: ${summary}`}
                     />

@@ -12,6 +12,7 @@ import {
   NAMESPACE,
   ROLE,
   ROLE_BINDING,
+  type BindingObject,
   type Kind,
   type KubeObject,
 } from '../../api/objects.js';
@@ -54,10 +55,30 @@ function dropLastApplied({ metadata }: KubeObject): void {
   if (metadata.annotations?.[LAST_APPLIED]) delete metadata.annotations[LAST_APPLIED];
 }
 
+const MAX_SHARED = 2000;
+const shared = new Map<string, unknown>();
+
+/** One copy of a value that thousands of objects repeat. Cached objects are never changed, so they can share it. */
+function share<T>(value: T): T {
+  const key = JSON.stringify(value) ?? '';
+  if (shared.size >= MAX_SHARED) shared.clear();
+  if (!shared.has(key)) shared.set(key, value);
+  return shared.get(key) as T;
+}
+
+function slim(object: KubeObject): void {
+  dropLastApplied(object);
+  if (object.kind === NAMESPACE.kind) Object.assign(object, { spec: undefined, status: undefined });
+  if (object.kind !== ROLE_BINDING.kind) return;
+  const { metadata, roleRef, subjects } = object as BindingObject;
+  Object.assign(metadata, { name: share(metadata.name), labels: share(metadata.labels), creationTimestamp: undefined });
+  Object.assign(object, { roleRef: share(roleRef), subjects: share(subjects) });
+}
+
 export function createCaches(informerFor: InformerFactory): Caches {
   const entries = Object.entries(KINDS).map(([name, kind]: [string, Kind]) => [
     name,
-    informerFor(kind, { slim: dropLastApplied, labelSelector: kind === CONFIG_MAP ? LABELS.request : undefined }),
+    informerFor(kind, { slim, labelSelector: kind === CONFIG_MAP ? LABELS.request : undefined }),
   ]);
   return Object.fromEntries(entries) as Caches;
 }

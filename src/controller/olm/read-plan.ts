@@ -5,6 +5,7 @@ import type { KubeClient } from '../../kube/client.js';
 import type { Placement } from '../../packages/install-modes.js';
 import { formatMiB, LIMITS } from '../../packages/limits.js';
 import { parseManifests, type Manifest } from '../../packages/manifest.js';
+import { foldAsGo } from '../../packages/olm-case.js';
 import { analyse, type Package } from '../../packages/package.js';
 import { decodeText } from '../../packages/sources/files.js';
 import { isMapping } from '../../packages/yaml/aliases.js';
@@ -77,7 +78,7 @@ function parseStep({ resource: { kind, name, group, version, manifest = '' } }: 
     if (kind === 'Secret' && manifest === '') return { manifests: [] };
   }
   if (!isMapping(value)) throw new RemitError('its manifest is not a JSON object', { at: { file } });
-  const fields = groupBy(Object.entries(value), ([key]) => key.toLowerCase().replaceAll('ſ', 's'));
+  const fields = groupBy(Object.entries(value), ([key]) => foldAsGo(key));
   const text = (key: string): string => {
     const [first, second] = fields.get(key.toLowerCase()) ?? [];
     if (second) throw new RemitError(`it has two keys that OLM reads as "${key}"`, { at: { file } });

@@ -58,6 +58,13 @@ export class Pass {
     return this.#roles.length + this.#bindings.length === 0;
   }
 
+  isDone(): boolean {
+    return (
+      this.#roles.every(({ key, wanted }) => (wanted ? this.#hasRole(wanted) : !this.#store.role(key))) &&
+      this.#bindings.every(({ key, wanted }) => (wanted ? this.#hasBinding(wanted) : !this.#store.binding(key)))
+    );
+  }
+
   /** The first object that should exist and is absent or differs. */
   firstLacking(): string | undefined {
     const role = this.#roles.find(({ wanted }) => wanted && !this.#hasRole(wanted))?.wanted;

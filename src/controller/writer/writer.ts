@@ -139,6 +139,7 @@ export class RbacWriter {
 
     let cleared: Promise<void> | undefined;
     const round = async (sparing: boolean): Promise<boolean> => {
+      if (pass.isDone()) return false;
       const before = started;
       await perform(pass.removals(sparing));
       if (failures.length > 0 && cleared) return false;

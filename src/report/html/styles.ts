@@ -75,6 +75,7 @@ a.row:hover { background: var(--grey-wash); }
 .notice { margin: .75rem 0; padding: .75rem 1rem; border-left: 4px solid var(--amber); border-radius: .4rem; background: var(--amber-wash); }
 .notice.bad { border-color: var(--red); background: var(--red-wash); }
 .notice.good { border-color: var(--green); background: var(--green-wash); }
+.notice a { white-space: nowrap; }
 .notice ul { margin: .25rem 0 0; padding-left: 1.25rem; }
 .state { padding: 2.5rem 1rem; text-align: center; }
 .state strong { font-size: 1.1rem; }
@@ -99,5 +100,13 @@ button:disabled { opacity: .5; cursor: not-allowed; }
   nav { order: 1; width: 100%; gap: 0; justify-content: space-between; font-size: .95rem; }
   .sides { grid-template-columns: 1fr; }
   .row { gap: .6rem; padding: .75rem; }
+  .card:not(.flush) { padding: .75rem; }
+  .lines li { gap: .5rem; font-size: .92rem; }
+  .tag { min-width: 3.6rem; padding-inline: .35rem; font-size: .72rem; }
+  /* Every verb must be in sight: the ones that write are on the right. */
+  .grid tr > :not(:first-child) { width: 1.5rem; padding: .3rem 1px; }
+  .grid thead th:not(:first-child) { writing-mode: vertical-rl; text-align: end; }
+  .grid tbody th { min-width: 7rem; padding-left: 0; font-size: .8rem; }
+  .sign { width: 1.3rem; line-height: 1.3rem; }
 }
 `;

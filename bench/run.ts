@@ -1,0 +1,17 @@
+// npm run bench [-- SUITE...] prints one Markdown table; each row also goes to stderr as it is measured.
+import { availableParallelism, cpus } from 'node:os';
+import { approvals } from './approvals.js';
+import { webConsole } from './console.js';
+import { rows } from './measure.js';
+import { offline } from './offline.js';
+import { organizations, tenancy } from './tenancy.js';
+import { trim } from './trim.js';
+
+const SUITES = { offline, trim, approvals, tenancy, organizations, console: webConsole };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+if (!chosen.every((name) => name in SUITES)) throw new Error(`the suites are: ${Object.keys(SUITES).join(', ')}`);
+for (const name of chosen) await SUITES[name]();
+
+const header = ['Measure', 'Input', 'Remit', 'Baseline', 'Ratio', 'Target'];
+console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}.\n`);
+for (const cells of [header, header.map(() => '---'), ...rows]) console.log(`| ${cells.join(' | ')} |`);
