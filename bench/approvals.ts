@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { PERMISSION_APPROVAL, PERMISSION_REQUEST } from '../src/api/approval-kinds.js';
 import { ROLE, ROLE_BINDING } from '../src/api/objects.js';
 import { atoms } from '../src/rbac/rule.js';
+import { startControlPlane } from '../src/sandbox/control-plane.js';
 import { startReplica } from '../src/sandbox/remit.js';
 import { pinnedTool } from '../src/sandbox/tools.js';
 import { everywhere, here, within } from '../test/support/installed.js';
 import { account, binding, operator, role, rule, user, yaml } from '../test/support/manifests.js';
+import { runSandbox } from '../test/support/sandbox.js';
 import { IMAGE_ENTRYPOINT, withRemit } from './cluster.js';
 import { compare, inParallel, median, medianOf, processTimes, range, remit, scratch, timed, until } from './measure.js';
 
@@ -77,7 +79,9 @@ async function commands(cluster, kubectl) {
   for (const count of [15, 150, 1500]) {
     const name = `size-${count}`;
     const source = join(scratch, `${name}.yaml`);
-    writeFileSync(source, yaml(operator(rulesWith(count), name)));
+    const [sa, ...rbac] = operator([...rulesWith(count), PODS], name);
+    sa.metadata.annotations = { 'kube-remit.io/features': yaml({ features: [{ name: 'pods', match: [PODS] }] }) };
+    writeFileSync(source, yaml(sa, rbac));
     const steps = {
       'install, asking': ['install', name, source, '--timeout=0'],
       approve: ['approve', name, '--yes'],
@@ -86,6 +90,7 @@ async function commands(cluster, kubectl) {
       verify: ['verify', source],
       access: ['access', `sa:${name}`],
       ceiling: ['ceiling', '--from-service-account', name],
+      decline: ['decline', name, '--feature=pods'],
       revoke: ['revoke', name],
       uninstall: ['uninstall', name],
     };
@@ -158,8 +163,26 @@ async function whoCan(cluster, kubectl) {
   }
 }
 
-export const approvals = () =>
-  withRemit(async (cluster) => {
+async function startUp() {
+  const stoppedAfter = async (start) => {
+    let running;
+    const ms = await timed(async () => (running = await start()));
+    await (running.dispose ?? running.stop)();
+    return ms;
+  };
+  compare(
+    '`sandbox`, until ready',
+    'the examples',
+    await stoppedAfter(runSandbox),
+    ['a bare control plane', await stoppedAfter(startControlPlane)],
+    { ms: 15_000 },
+  );
+}
+
+export async function approvals() {
+  await startUp();
+  await withRemit(async (cluster) => {
     const kubectl = await pinnedTool('kubectl');
     for (const suite of [enforcement, webhook, commands, failover, whoCan]) await suite(cluster, kubectl);
   });
+}

@@ -1,12 +1,25 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING } from '../src/api/objects.js';
 import { ORGANIZATION, PROJECT } from '../src/api/tenancy-kinds.js';
 import { KINDS } from '../src/controller/core/caches.js';
 import { pinnedTool } from '../src/sandbox/tools.js';
 import { here } from '../test/support/installed.js';
-import { binding, clusterRole, role, rule, user } from '../test/support/manifests.js';
+import { binding, clusterRole, role, rule, user, yaml } from '../test/support/manifests.js';
 import { tenantObjects } from '../test/support/tenants.js';
 import { barePuts, megabytesOf, withRemit } from './cluster.js';
-import { compare, compareMemory, inParallel, medianOf, processTimes, range, remit, timed, until } from './measure.js';
+import {
+  compare,
+  compareMemory,
+  inParallel,
+  medianOf,
+  processTimes,
+  range,
+  remit,
+  scratch,
+  timed,
+  until,
+} from './measure.js';
 
 const PODS = rule('get', 'pods');
 const SECRETS = rule('get', 'secrets');
@@ -58,7 +71,9 @@ async function oneOrganization(cluster, bare) {
   const { admin } = cluster;
   const { template, putRole, bind } = tenantObjects(cluster);
   const org = await cluster.organization('big');
-  await template(org, [PODS, SECRETS]);
+  const { apiVersion, kind, spec } = await template(org, [PODS, SECRETS]);
+  const narrower = join(scratch, 'narrower.yaml');
+  writeFileSync(narrower, yaml({ apiVersion, kind, metadata: { name: org.name }, spec: { ...spec, rules: [PODS] } }));
   const app = await cluster.application(here(PODS));
   const kubectl = await pinnedTool('kubectl');
   const settle = () => cluster.controller.settle(500);
@@ -147,11 +162,12 @@ async function oneOrganization(cluster, bare) {
         [kubectl, 'get', 'projects', '-n', org.namespace],
         remit('project', 'list', '--all'),
         remit('org', 'describe', org.name),
+        remit('org', 'impact', narrower),
       ],
       3,
       { KUBECONFIG: cluster.kubeconfig },
     );
-    compare('`project list` or `org describe`, the slower', projects(count), Math.max(...ours), [
+    compare('the slowest of `project list`, `org describe` and `org impact`', projects(count), Math.max(...ours), [
       'kubectl lists them',
       theirs,
     ]);

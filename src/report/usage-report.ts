@@ -6,7 +6,7 @@ import { ruleLines, type Line, type Report } from './report.js';
 export function usageReport({ from, to, accounts }: Trim, source: string, notes: string[]): Report {
   const span =
     from && to
-      ? `from ${from.slice(0, 19)}Z to ${to.slice(0, 19)}Z (${describeSpan(Date.parse(to) - Date.parse(from))})`
+      ? `${from.slice(0, 19)}Z to ${to.slice(0, 19)}Z (${describeSpan(Date.parse(to) - Date.parse(from))})`
       : 'an unknown time';
   return {
     title: `Use of the permissions in ${source}`,
