@@ -6,6 +6,9 @@ import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
+// For a global install from git, npm first runs this twice at once in a nested install, and then once more to pack.
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global) process.exit(0);
+
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const newestIn = (folder) =>
   Math.max(...['', ...readdirSync(folder, { recursive: true })].map((name) => changedAt(join(folder, name))));

@@ -80,13 +80,11 @@ function explain(error: YAMLException, text: string, atLine: (offset: number) =>
   if (error.reason === 'duplicated mapping key')
     return new RemitError('a repeated key in a document with "<<" merges is ambiguous', { at });
   if (error.reason.includes('maxDepth')) return new RemitError(`nested more than ${LIMITS.depth} deep`, { at });
-  return templateError(text, atLine) ?? new RemitError(`invalid YAML: ${error.reason}`, { at });
-}
-
-/** The error for text that still holds template actions where YAML expects a key or a value. */
-function templateError(text: string, atLine: (offset: number) => Location): RemitError | undefined {
-  const offset = text.split('\n').findIndex((line) => /(^|: |- )\s*\{\{/.test(line.trimStart()));
-  return offset < 0 ? undefined : unrenderedTemplate(atLine(offset));
+  for (const [pattern, describe] of USUAL_CAUSES) {
+    const offset = text.split('\n').findIndex((line) => pattern.test(line));
+    if (offset >= 0) return describe(atLine(offset));
+  }
+  return new RemitError(`invalid YAML: ${error.reason}`, { at });
 }
 
 export const unrenderedTemplate = (at: Location): RemitError =>
@@ -94,3 +92,10 @@ export const unrenderedTemplate = (at: Location): RemitError =>
     at,
     hint: 'pass the chart folder, or the output of helm template',
   });
+
+/** Lines that explain a syntax error better than the parser does. */
+const USUAL_CAUSES: [RegExp, (at: Location) => RemitError][] = [
+  [/(^ *|: |- )\{\{/, unrenderedTemplate],
+  [/^```/, (at) => new RemitError('invalid YAML: this is a Markdown code fence', { at })],
+  [/(^ *|[:-])\xa0/, (at) => new RemitError('invalid YAML: a no-break space stands where a space belongs', { at })],
+];

@@ -32,6 +32,8 @@ test.for([
   [`${head}rules: [{verbs: [get], <<: {verbs: [list]}, verbs: [watch]}]`, 'ambiguous'],
   [`${head}rules: [{! <<: {verbs: [list]}}]`, 'read differently'],
   [`${head}rules: [{verbs: [&a:b get]}]`, 'read differently'],
+  [`\`\`\`yaml\n${head}`, 'in.yaml:1: invalid YAML: this is a Markdown code fence'],
+  [head.replace('kind: ', 'kind:\xa0'), 'in.yaml:2: invalid YAML: a no-break space'],
   [`${head}items: []`, 'a list to kubectl'],
   [`${head}rules: &r [*r]`, 'aliases'],
   [`${head}x: ${'['.repeat(5000)}${']'.repeat(5000)}`, 'nested more than'],
