@@ -1,13 +1,33 @@
 // Installs dependencies and builds, each only when out of date, so that every npm script works on a fresh clone.
 import { execSync } from 'node:child_process';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-// For a global install from git, npm first runs this twice at once in a nested install, and then once more to pack.
-if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global) process.exit(0);
+// npm runs this twice at once for a global install from git, and so may a person with two terminals.
+const LOCK = '.setup-lock';
+for (;;) {
+  try {
+    writeFileSync(LOCK, String(process.pid), { flag: 'wx' });
+    break;
+  } catch (error) {
+    if (error.code !== 'EEXIST') throw error;
+    await sleep(200);
+    if (!isHeld()) rmSync(LOCK, { force: true });
+  }
+}
+process.on('exit', () => rmSync(LOCK, { force: true }));
+
+function isHeld() {
+  try {
+    return process.kill(Number(readFileSync(LOCK, 'utf8')), 0);
+  } catch {
+    return false;
+  }
+}
 
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const newestIn = (folder) =>
@@ -24,4 +44,5 @@ if (stale || !changedAt('node_modules/esbuild')) {
 }
 
 const inputsChangedAt = Math.max(newestIn('src'), newestIn('scripts'), changedAt('package.json'));
-if (process.argv.includes('--force') || inputsChangedAt > changedAt('dist/bin/remit.js')) await import('./build.js');
+if (process.argv.includes('--force') || inputsChangedAt > changedAt('dist/bin/all.bytecode'))
+  await import('./build.js');

@@ -90,7 +90,7 @@ export const PERMISSION_REQUEST = define({
 
 const revision = z.strictObject(permissionFields);
 
-export const PLAN_PHASES = ['Pending', 'Approved', 'Declined', 'Blocked', 'Retiring', 'Held', 'NotHeld'] as const;
+const PLAN_PHASES = ['Pending', 'Approved', 'Declined', 'Blocked', 'Retiring', 'Held', 'NotHeld'] as const;
 
 export const PERMISSION_PLAN = define({
   kind: 'PermissionPlan',

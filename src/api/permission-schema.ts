@@ -17,7 +17,7 @@ const values = (description: string): z.ZodArray<z.ZodString> =>
 export const dnsLabel = z.string().max(63).regex(DNS_LABEL, 'must be lower-case letters, digits and dashes');
 export const objectName = z.string().min(1).max(253);
 
-export const policyRule = z
+const policyRule = z
   .strictObject({
     apiGroups: values('API groups: "" is the core group, "*" is all.').min(1).optional(),
     resources: values('Resources, such as pods or pods/log; "*" is all.').min(1).optional(),

@@ -234,5 +234,9 @@ function messageOf({ status, headers }: HttpResponse, text: string): string {
     headers['content-type']?.startsWith('application/json') && text
       ? (JSON.parse(text) as { message?: string }).message
       : text.trim();
-  return message || `the API server answered ${status}`;
+  // A refusal by Remit's own webhooks is written to be read by itself.
+  return (
+    message?.replace(/^admission webhook "\w+\.kube-remit\.io" denied the request: /, '') ||
+    `the API server answered ${status}`
+  );
 }

@@ -6,7 +6,7 @@ interface Lease extends KubeObject {
   spec: { holderIdentity?: string; leaseDurationSeconds?: number; renewTime?: string; acquireTime?: string };
 }
 
-export const LEASE = kindOf<Lease>('coordination.k8s.io/v1', 'Lease', 'leases', true);
+const LEASE = kindOf<Lease>('coordination.k8s.io/v1', 'Lease', 'leases', true);
 
 const DURATION_MS = 15_000;
 /** Shorter than the lease, so that a leader stops writing before another can start. */

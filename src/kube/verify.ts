@@ -20,7 +20,7 @@ export interface Shortfall {
 }
 
 /** What of `grants` their subjects do not hold now, through any binding or authorizer. */
-export async function lackingGrants(client: KubeClient, grants: readonly Grant[]): Promise<Grant[]> {
+async function lackingGrants(client: KubeClient, grants: readonly Grant[]): Promise<Grant[]> {
   const results = await Promise.all(grants.map(async (grant) => ({ ...grant, rules: await lackingOf(client, grant) })));
   return results.filter(({ rules }) => rules.length > 0);
 }

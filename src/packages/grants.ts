@@ -10,7 +10,7 @@ import { isHook } from './manifest.js';
 import type { RoleDefinition } from './rbac-objects.js';
 import { aggregatorFor, titleOfRole, writtenRules, type Use } from './uses.js';
 
-export function grantOf({ subject, namespace, roles, via, binding }: Use): Grant {
+function grantOf({ subject, namespace, roles, via, binding }: Use): Grant {
   const sources = roles.flatMap((role) =>
     role.rules.map(({ rule, at }): SourcedRule => {
       // A built-in rule has no line of its own, so it is shown at whatever brings it in.

@@ -39,7 +39,7 @@ export interface RbacObjects {
   bindings: BindingDefinition[];
 }
 
-export const RULE_KEYS = ['apiGroups', 'resources', 'resourceNames', 'nonResourceURLs', 'verbs'] as const;
+const RULE_KEYS = ['apiGroups', 'resources', 'resourceNames', 'nonResourceURLs', 'verbs'] as const;
 
 /** Whether an object is native RBAC. Vendors have kinds named Role too, in groups with a domain of their own. */
 export function isRbac({ object }: Manifest): boolean {

@@ -10,7 +10,7 @@ import { outsideRole } from './grants.js';
 import { hasKind, type Manifest } from './manifest.js';
 import { readRule, readSelector } from './rbac-objects.js';
 
-export const isRequest = (manifest: Manifest): boolean => hasKind(manifest, GROUP, 'PermissionRequest');
+const isRequest = (manifest: Manifest): boolean => hasKind(manifest, GROUP, 'PermissionRequest');
 
 /** What the PermissionRequests in a package would get, once approved. */
 export function requestedPermissions(

@@ -1,4 +1,5 @@
 import { withAggregated } from '../rbac/aggregation.js';
+import { newBudget } from '../rbac/budget.js';
 import { BUILTIN_ROLES } from '../rbac/builtins.js';
 import { groupBy } from '../rbac/collections.js';
 import type { PolicyRule } from '../rbac/rule.js';
@@ -27,7 +28,7 @@ const builtinKeys = new Set(builtinRoles.map(keyOfRole));
 export const titleOfRole = ({ name, namespace, manifest }: RoleDefinition): string =>
   manifest?.title ?? `${manifest ? '' : 'built-in '}${namespace ? 'Role' : 'ClusterRole'} ${name}`;
 
-export const titleOfBinding = ({ name, manifest }: BindingDefinition): string =>
+const titleOfBinding = ({ name, manifest }: BindingDefinition): string =>
   manifest.title ?? `${manifest.object.kind} ${name}`;
 
 /** Adds to some roles all that they aggregate from the package's roles and the built-in ones. */
@@ -35,7 +36,8 @@ export function aggregatorFor(
   roles: readonly RoleDefinition[],
 ): (start: readonly RoleDefinition[]) => RoleDefinition[] {
   const pool = [...roles, ...builtinRoles].filter((role) => !role.namespace);
-  return (start) => withAggregated(start, pool);
+  const spend = newBudget('the roles aggregate each other in too many ways to resolve');
+  return (start) => withAggregated(start, pool, spend);
 }
 
 export const writtenRules = (roles: readonly RoleDefinition[]): PolicyRule[] =>

@@ -1,3 +1,4 @@
+import type { Spend } from './budget.js';
 import { selects, type LabelSelector } from './selector.js';
 
 export interface Aggregating {
@@ -6,10 +7,16 @@ export interface Aggregating {
 }
 
 /** `roles`, and every role of `pool` that their aggregation rules pull in, through any chain. */
-export function withAggregated<Role extends Aggregating>(roles: readonly Role[], pool: readonly Role[]): Role[] {
+export function withAggregated<Role extends Aggregating>(
+  roles: readonly Role[],
+  pool: readonly Role[],
+  spend?: Spend,
+): Role[] {
   const reached = new Set(roles);
-  for (const { selectors } of reached)
-    if (selectors)
-      for (const role of pool) if (selectors.some((selector) => selects(selector, role.labels))) reached.add(role);
+  for (const { selectors } of reached) {
+    if (!selectors) continue;
+    spend?.(selectors.length * pool.length);
+    for (const role of pool) if (selectors.some((selector) => selects(selector, role.labels))) reached.add(role);
+  }
   return [...reached];
 }

@@ -18,9 +18,9 @@ const NONE: readonly string[] = [];
 const STAR: readonly string[] = ['*'];
 const underStar = (value: string): readonly string[] => (value === '*' ? NONE : STAR);
 
-export const groupAxis: Axis = { field: 'apiGroups', wider: underStar };
-export const verbAxis: Axis = { field: 'verbs', wider: underStar };
-export const nameAxis: Axis = { field: 'resourceNames', wider: (name) => (name === ANY_NAME ? NONE : [ANY_NAME]) };
+const groupAxis: Axis = { field: 'apiGroups', wider: underStar };
+const verbAxis: Axis = { field: 'verbs', wider: underStar };
+const nameAxis: Axis = { field: 'resourceNames', wider: (name) => (name === ANY_NAME ? NONE : [ANY_NAME]) };
 
 export const resourceAxis: Axis = {
   field: 'resources',
@@ -31,7 +31,7 @@ export const resourceAxis: Axis = {
   },
 };
 
-export const urlAxis: Axis = {
+const urlAxis: Axis = {
   field: 'nonResourceURLs',
   wider(url) {
     const longestPrefix = url.endsWith('*') ? url.length - 2 : url.length;

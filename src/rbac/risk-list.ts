@@ -1,5 +1,5 @@
 import type { Level } from './finding.js';
-import type { PolicyRule, Rules } from './rule.js';
+import { on, type Rules } from './rule.js';
 import { RBAC_GROUP, READ_VERBS } from './verbs.js';
 
 export interface Risk {
@@ -26,12 +26,6 @@ export interface Risk {
 
 const CHANGE = ['update', 'patch'];
 const PUT = ['create', ...CHANGE];
-
-const on = (group: string, resources: string[], verbs: string[]): PolicyRule => ({
-  apiGroups: [group],
-  resources,
-  verbs,
-});
 
 const REACHES_ACCOUNTS = { cluster: 'critical', namespace: 'medium', kubeSystem: 'critical' } as const;
 const SKIPS_CHECKS = { cluster: 'critical', namespace: 'high', kubeSystem: 'critical' } as const;

@@ -25,6 +25,14 @@ export interface UrlRequest {
 
 export type AccessRequest = ResourceRequest | UrlRequest;
 
+/** A rule on resources of one API group. */
+export const on = (group: string, resources: string[], verbs: string[], ...resourceNames: string[]): PolicyRule => ({
+  apiGroups: [group],
+  resources,
+  ...(resourceNames.length > 0 && { resourceNames }),
+  verbs,
+});
+
 export const EVERY_RESOURCE: PolicyRule = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
 export const EVERYTHING: Rules = [EVERY_RESOURCE, { nonResourceURLs: ['*'], verbs: ['*'] }];
 

@@ -28,7 +28,7 @@ export function describeSubject(subject: Subject): string {
 const visible = (value: string): string => (value.trim() === value && value !== '' ? value : JSON.stringify(value));
 
 /** "read" is exactly get, list and watch; "write" is exactly the five verbs that change things. */
-export function describeVerbs(verbs: readonly string[]): string {
+function describeVerbs(verbs: readonly string[]): string {
   if (verbs.includes('*')) return 'do anything to';
   const words = new Set([...RESOURCE_VERBS.filter((verb) => verbs.includes(verb)), ...verbs]);
   const collapse = (word: string, members: string[]): string[] =>

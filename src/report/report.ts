@@ -55,7 +55,7 @@ const describeOrigin = ({ role, via }: Origin): string => `${role}, through ${vi
 const hookMark = (origins: readonly Origin[] = []): string =>
   origins.length > 0 && origins.every(({ hook }) => hook) ? ' (Helm hook)' : '';
 
-export const AVOIDABLE_MARK = '†';
+const AVOIDABLE_MARK = '†';
 
 export function findingLine({ level, message, at, why, origins, avoidableWith }: Finding, detailed: boolean): Line {
   const text = `${message}${hookMark(origins)}${avoidableWith ? ` ${AVOIDABLE_MARK}` : ''}`;

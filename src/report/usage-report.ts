@@ -27,7 +27,7 @@ export function usageReport({ from, to, accounts }: Trim, source: string, notes:
   };
 }
 
-export function describeSpan(ms: number): string {
+function describeSpan(ms: number): string {
   const [size, unit] = (
     [
       [86_400_000, 'd'],

@@ -162,6 +162,9 @@ test('a ProjectRoleTemplate makes roles in the projects that it selects, and res
   await eventually(() => org.owner.patch(PROJECT_ROLE, ref, { spec: { rules: [SECRETS] } }));
   await expect.poll(async () => (await cluster.admin.get(PROJECT_ROLE, ref)).spec.rules).toEqual([PODS]);
   expect(await cluster.can('qa', 'get', 'secrets', org.project('web'))).toBe(false);
+  const { metadata, spec: copied } = await cluster.admin.get(PROJECT_ROLE, ref);
+  await org.owner.create(PROJECT_ROLE, { metadata: { ...ref, name: 'copy', labels: metadata.labels }, spec: copied });
+  await expect.poll(() => statusOf(PROJECT_ROLE, 'copy', ref.namespace)).toMatchObject({ acceptedRules: [PODS] });
   await org.owner.delete(PROJECT_ROLE_TEMPLATE, { name: 'tester', namespace: org.namespace });
   await expect.poll(() => cluster.admin.get(PROJECT_ROLE, ref)).toBeUndefined();
 });
@@ -331,12 +334,10 @@ describe('the escalation check', () => {
   test("holds a template's author to its rules, cluster-wide", async () => {
     await cluster.give('platform', [rule('create patch', 'organizationroletemplates', REMIT_GROUP), PODS]);
     const write = (spec) =>
-      cluster.admin
-        .as('platform')
-        .apply(TEMPLATE, {
-          metadata: { name: 'by-platform' },
-          spec: { scopes: ['Project'], organizationSelector: { matchLabels: { a: 'b' } }, ...spec },
-        });
+      cluster.admin.as('platform').apply(TEMPLATE, {
+        metadata: { name: 'by-platform' },
+        spec: { scopes: ['Project'], organizationSelector: { matchLabels: { a: 'b' } }, ...spec },
+      });
     await expect(write({ rules: [SECRETS] })).rejects.toThrow('get secrets in the cluster');
     await expect(write({ clusterRole: 'view' })).rejects.toThrow('bind clusterroles');
     await expect(write({ rules: [PODS] })).resolves.toBeDefined();

@@ -14,7 +14,7 @@ export class CallError extends Error implements Failure {
   override cause: number | undefined;
 
   constructor({ message, cause }: Failure) {
-    super(message.replace(/^admission webhook ".*?" denied the request: /, ''));
+    super(message);
     this.cause = cause;
   }
 }

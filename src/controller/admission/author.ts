@@ -15,7 +15,7 @@ import type { Caches } from '../core/caches.js';
 import { ownerOf, roleKeyOf } from '../writer/store.js';
 
 /** Well inside the webhook's timeout of 10 s. */
-export const REVIEW_BUDGET = { reviews: 20_000, ms: 8000 };
+const REVIEW_BUDGET = { reviews: 20_000, ms: 8000 };
 
 export interface Authority {
   /** Not the leader's client: every replica asks the authorizer. */

@@ -8,7 +8,8 @@ import { isUrlRule, type PolicyRule, type Rules } from '../../rbac/rule.js';
 import { requirementsOf } from '../../rbac/selector.js';
 import { subjectKey } from '../../rbac/subject.js';
 import { holdersIn, underCeiling, verdictIn } from '../tenancy/access.js';
-import { isGenerated, roleNamed, scopeOf, type Place, type TenancyModel } from '../tenancy/model.js';
+import { roleNamed, scopeOf, type TenancyModel } from '../tenancy/model.js';
+import { isGenerated, type Place } from '../tenancy/views.js';
 import type { Author } from './author.js';
 import { allow, deny, unlessLacking, type Decision, type Handler } from './decision.js';
 

@@ -11,11 +11,9 @@ import { inOrder, together, type Action } from '../core/reconciler.js';
 import { Index, untracked } from '../core/tracking.js';
 import type { Evaluation, PartResult } from './evaluate.js';
 import { entriesFor } from './formula.js';
-import { approveCommand, ceilingsBehind, headline, obstacle } from './wording.js';
+import { degradation, headline, obstacle, readiness, type DescribedPart, type Headline } from './wording.js';
 
 const SAMPLE = 5;
-const OLM_CAVEAT =
-  'OLM writes the RBAC itself, so approval is all or nothing, and revoking blocks only later upgrades.';
 
 /** Writes what a request's parts come to: its plans, its ConfigMap of features, and its status. */
 export class RequestReporter {
@@ -42,74 +40,28 @@ export class RequestReporter {
   /** `problem` says why the RBAC is not in place, if it is not. */
   report(request: PermissionRequest, { parts }: Evaluation, problem: string | undefined): Action | undefined {
     const { name, namespace = '' } = request.metadata;
-    const [required, ...optional] = parts as [PartResult, ...PartResult[]];
     const described = parts.map((part) => this.#describe(request, part));
-    const current = optional.filter(({ phase }) => phase !== 'Retiring');
-    const features = current.map(({ feature, phase }) => ({
-      name: feature!,
-      granted: phase === 'Approved' && (!problem || this.#wasGranted(request, feature!)),
-    }));
-
-    const [{ missing, removed }] = described as [(typeof described)[number]];
-    const isOlm = request.spec.mode === 'OLM';
-    const waiting = current.filter(({ phase }) => phase === 'Pending').map(({ feature }) => feature);
-    const ready = (): Verdict => {
-      if (required.phase === 'Blocked')
-        return ['Ready', false, 'Blocked', `The request cannot be granted: ${obstacle(required)}.`];
-      if (missing)
-        return [
-          'Ready',
-          false,
-          'AwaitingApproval',
-          `${missing.subject} awaits approval to ${missing.first}. ${isOlm ? `${OLM_CAVEAT} ` : ''}Run: ${approveCommand(namespace, name)}`,
-        ];
-      if (problem) return ['Ready', false, 'NotApplied', problem];
-      if (isOlm && removed)
-        return [
-          'Ready',
-          false,
-          'Ceiling',
-          `OLM installs all or nothing, and ${ceilingsBehind(required)} does not let ${removed.subject} ${removed.first}.`,
-        ];
-      if (isOlm) return ['Ready', true, 'Approved', `It is wholly approved. ${OLM_CAVEAT}`];
-      const hint =
-        waiting.length > 0
-          ? ` Optional features are waiting; for one, run: ${approveCommand(namespace, name, waiting[0])}`
-          : '';
-      return ['Ready', true, 'Approved', `Nothing required awaits approval.${hint}`];
-    };
-    const cutPart = removed ? 0 : described.findIndex((each) => each.removed);
-    const cut = described[cutPart]?.removed;
-    const degraded: Verdict = cut
-      ? [
-          'Degraded',
-          true,
-          'Ceiling',
-          `Because of ${ceilingsBehind(parts[cutPart]!)}, ${cut.subject} cannot ${cut.first}. The rules are in the PermissionPlan ${described[cutPart]!.plan.metadata.name}.`,
-        ]
-      : ['Degraded', false, 'UnderCeiling', 'No ceiling removes anything.'];
-
-    const namespaces = new Set(
-      parts.flatMap(({ granting }) =>
-        granting.flatMap((outcome) => (outcome.granted.length > 0 && outcome.namespaces) || []),
-      ),
-    ).size;
-    // An operator that is still running its old version goes on reading a retiring feature.
-    const retiring = optional
-      .filter(({ phase }) => phase === 'Retiring')
-      .map(({ feature, granting }) => ({ name: feature!, granted: granting.length > 0 }));
+    const verdicts = [readiness(request, described, problem), degradation(described)];
+    const optional = parts.slice(1);
+    // A feature is announced only once its RBAC is in place.
+    const isOn = ({ feature, granting, phase }: PartResult): boolean =>
+      (phase === 'Approved' || granting.length > 0) && (!problem || this.#wasGranted(request, feature!));
+    const features = optional
+      .filter(({ phase }) => phase !== 'Retiring')
+      .map((part) => ({ name: part.feature!, granted: part.phase === 'Approved' && isOn(part) }));
+    // Old pods go on reading a feature for as long as an earlier revision of it is granted.
     const published =
-      isOlm || optional.length === 0
+      request.spec.mode === 'OLM' || optional.length === 0
         ? undefined
-        : [
-            ...features.map((each, at) => ({
-              ...each,
-              granted: each.granted || (!problem && current[at]!.granting.length > 0),
-            })),
-            ...retiring,
-          ];
-    const status = (verdicts: Verdict[]): Action | undefined =>
-      this.writeStatus(request, verdicts, { features: features.length > 0 ? features : undefined, namespaces });
+        : optional.map((part) => ({ name: part.feature!, granted: isOn(part) }));
+
+    const reached = parts.flatMap(({ granting }) => granting).filter(({ granted }) => granted.length > 0);
+    const fields = {
+      features: features.length > 0 ? features : undefined,
+      namespaces: new Set(reached.flatMap(({ namespaces }) => namespaces ?? [])).size,
+    };
+    const status = (...more: Verdict[]): Action | undefined =>
+      this.writeStatus(request, [...verdicts, ...more], fields);
     const publish = this.#publishFeatures(namespace, name, published);
     const plans = this.writePlans(
       namespace,
@@ -117,7 +69,7 @@ export class RequestReporter {
       described.map(({ plan }) => plan),
     );
     // The plans go first, so that whoever sees Ready can rely on the revision being kept.
-    if (!publish) return inOrder([plans, status([ready(), degraded])]);
+    if (!publish) return inOrder([plans, status()]);
     return async () => {
       await plans?.();
       const clash = await publish().then(
@@ -134,7 +86,7 @@ export class RequestReporter {
             ],
           ]
         : [];
-      await status([ready(), degraded, ...taken])?.();
+      await status(...taken)?.();
       if (clash) throw clash as Error;
     };
   }
@@ -164,14 +116,11 @@ export class RequestReporter {
     return request.status?.features?.some(({ name, granted }) => name === feature && granted) ?? false;
   }
 
-  #describe(
-    request: PermissionRequest,
-    part: PartResult,
-  ): { plan: Unsaved<PermissionPlan> } & Partial<Record<'missing' | 'removed', ReturnType<typeof headline>>> {
+  #describe(request: PermissionRequest, part: PartResult): DescribedPart & { plan: Unsaved<PermissionPlan> } {
     const home = request.metadata.namespace!;
     const missingSet = entriesFor(part.outcomes, 'missing', home);
     const removedSet = entriesFor(part.outcomes, 'removed', home, SAMPLE);
-    const summarize = (set?: PermissionSet): ReturnType<typeof headline> | undefined =>
+    const summarize = (set?: PermissionSet): Headline | undefined =>
       set && headline(set, home, (name) => untracked(() => this.#cluster.clusterRoleRules(name)));
     const [missing, removed] = [summarize(missingSet), summarize(removedSet)];
     const spec = { ...part.history, description: part.description, missing: missingSet, removed: removedSet };
@@ -180,7 +129,13 @@ export class RequestReporter {
       risk: missing?.risk,
       summary: part.phase === 'Blocked' ? obstacle(part) : missing?.first,
     };
-    return { plan: planObject(request, spec, status), missing, removed };
+    return {
+      part,
+      planName: planName(request.metadata.name, part.feature),
+      plan: planObject(request, spec, status),
+      missing,
+      removed,
+    };
   }
 
   /** It has no owner reference, so that removing Remit switches no feature off. */

@@ -1,23 +1,34 @@
 // What plans and requests say about themselves.
-import type { PermissionPlan } from '../../api/approval-kinds.js';
+import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { shownPermissions } from '../../api/permission-entries.js';
 import type { PermissionSet } from '../../api/permission-schema.js';
+import type { Level } from '../../rbac/finding.js';
 import { risksOf } from '../../rbac/risks.js';
 import type { PolicyRule } from '../../rbac/rule.js';
 import { formatSubject } from '../../rbac/subject.js';
 import { count, describeRule, listOf, placeOf } from '../../rbac/words.js';
+import type { Verdict } from '../core/objects.js';
 import type { PartResult } from './evaluate.js';
 
 type RoleLookup = (name: string) => PolicyRule[] | undefined;
 
+export interface Headline {
+  risk?: Level;
+  subject: string;
+  first: string;
+}
+
+export interface DescribedPart {
+  part: PartResult;
+  planName: string;
+  missing?: Headline;
+  removed?: Headline;
+}
+
 const SUMMARY_LENGTH = 300;
 
 /** The worst risk in a set, and its first permission: the one behind that risk, if there is one. */
-export function headline(
-  set: PermissionSet,
-  home: string,
-  rulesOfRole: RoleLookup,
-): { risk: NonNullable<PermissionPlan['status']>['risk']; subject: string; first: string } {
+export function headline(set: PermissionSet, home: string, rulesOfRole: RoleLookup): Headline {
   const { grants } = shownPermissions(set, home, rulesOfRole);
   const [worst] = risksOf(grants);
   const grant = worst
@@ -46,3 +57,53 @@ export function obstacle(part: PartResult): string {
 
 export const approveCommand = (namespace: string, request: string, feature?: string): string =>
   `remit approve ${request} -n ${namespace}${feature ? ` --feature ${feature}` : ''}`;
+
+const OLM_CAVEAT =
+  'OLM writes the RBAC itself, so approval is all or nothing, and revoking blocks only later upgrades.';
+
+/** `problem` says why the RBAC is not in place, if it is not. */
+export function readiness(
+  { metadata, spec }: PermissionRequest,
+  [required, ...optional]: readonly DescribedPart[],
+  problem: string | undefined,
+): Verdict {
+  const { part, missing, removed } = required!;
+  const command = (feature?: string): string => approveCommand(metadata.namespace!, metadata.name, feature);
+  const isOlm = spec.mode === 'OLM';
+  if (part.phase === 'Blocked') return ['Ready', false, 'Blocked', `The request cannot be granted: ${obstacle(part)}.`];
+  if (missing)
+    return [
+      'Ready',
+      false,
+      'AwaitingApproval',
+      `${missing.subject} awaits approval to ${missing.first}. ${isOlm ? `${OLM_CAVEAT} ` : ''}Run: ${command()}`,
+    ];
+  if (problem) return ['Ready', false, 'NotApplied', problem];
+  if (isOlm && removed)
+    return [
+      'Ready',
+      false,
+      'Ceiling',
+      `OLM installs all or nothing, and ${ceilingsBehind(part)} does not let ${removed.subject} ${removed.first}.`,
+    ];
+  if (isOlm) return ['Ready', true, 'Approved', `It is wholly approved. ${OLM_CAVEAT}`];
+  const waiting = optional.find((each) => each.part.phase === 'Pending')?.part.feature;
+  return [
+    'Ready',
+    true,
+    'Approved',
+    `Nothing required awaits approval.${waiting ? ` Optional features are waiting; for one, run: ${command(waiting)}` : ''}`,
+  ];
+}
+
+export function degradation(parts: readonly DescribedPart[]): Verdict {
+  const cut = parts.find(({ removed }) => removed);
+  if (!cut) return ['Degraded', false, 'UnderCeiling', 'No ceiling removes anything.'];
+  const { subject, first } = cut.removed!;
+  return [
+    'Degraded',
+    true,
+    'Ceiling',
+    `Because of ${ceilingsBehind(cut.part)}, ${subject} cannot ${first}. The rules are in the PermissionPlan ${cut.planName}.`,
+  ];
+}

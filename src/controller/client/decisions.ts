@@ -51,7 +51,7 @@ export async function refusalOf(client: KubeClient, ref: AppRef, consent: Consen
     return undefined;
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
-    return error.message.replace(/^admission webhook ".*?" denied the request: /, '');
+    return error.message;
   }
 }
 
@@ -71,7 +71,7 @@ export async function approve(client: KubeClient, ref: AppRef, consent: Consent)
   return approval;
 }
 
-export function requireFeature({ request }: Application, feature: string): void {
+function requireFeature({ request }: Application, feature: string): void {
   const names = (request.spec.features ?? []).map(({ name }) => name);
   if (names.includes(feature)) return;
   throw new RemitError(`${request.metadata.name} has no feature "${feature}"${suggestion(feature, names)}`, {

@@ -3,17 +3,10 @@ import { DEFINITIONS } from '../../api/definitions.js';
 import { GROUP } from '../../api/names.js';
 import type { KubeObject } from '../../api/objects.js';
 import { bindingObject, roleObject } from '../../api/rbac-builders.js';
-import type { PolicyRule } from '../../rbac/rule.js';
+import { on } from '../../rbac/rule.js';
 import { aggregationLabel, serviceAccount } from '../../rbac/subject.js';
 import { RBAC_GROUP, READ_VERBS, RESOURCE_VERBS } from '../../rbac/verbs.js';
 import { NAMES, WEBHOOK_KINDS } from './names.js';
-
-const on = (group: string, resources: string[], verbs: string[], ...resourceNames: string[]): PolicyRule => ({
-  apiGroups: [group],
-  resources,
-  ...(resourceNames.length > 0 && { resourceNames }),
-  verbs,
-});
 
 const FOLLOW = ['list', 'watch'];
 const MANAGE = ['create', 'update', 'delete'];

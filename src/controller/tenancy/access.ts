@@ -4,15 +4,8 @@ import { memoizePair, uniqueBy } from '../../rbac/collections.js';
 import { RemitError } from '../../rbac/errors.js';
 import { compareText, type PolicyRule } from '../../rbac/rule.js';
 import { subjectKey, type Subject } from '../../rbac/subject.js';
-import {
-  roleNamed,
-  scopeOf,
-  type BindingView,
-  type OrganizationView,
-  type Place,
-  type TenancyModel,
-  type TenantRole,
-} from './model.js';
+import { roleNamed, scopeOf, type TenancyModel } from './model.js';
+import type { BindingView, OrganizationView, Place, TenantRole } from './views.js';
 
 export interface RoleVerdict {
   acceptedRules: PolicyRule[];

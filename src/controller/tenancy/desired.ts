@@ -5,7 +5,8 @@ import type { PolicyRule } from '../../rbac/rule.js';
 import { subjectKey, type Subject } from '../../rbac/subject.js';
 import { addBoundRole, rbacName, type Desired } from '../writer/desired.js';
 import { distinctSubjects, holdersIn, membersOf, verdictIn } from './access.js';
-import { scopeOf, type OrganizationView, type Place, type TenancyModel, type TenantRole } from './model.js';
+import { scopeOf, type TenancyModel } from './model.js';
+import type { OrganizationView, Place, TenantRole } from './views.js';
 
 /** Thousands of namespaces ask for the same few names. */
 const names = new WeakMap<TenantRole, Map<string, string>>();

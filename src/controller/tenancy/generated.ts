@@ -5,7 +5,8 @@ import type { Context } from '../core/context.js';
 import { ensure, remove } from '../core/objects.js';
 import { GONE, Reconciler, together } from '../core/reconciler.js';
 import { byNamespace, Index } from '../core/tracking.js';
-import { isGenerated, type TenancyModel } from './model.js';
+import type { TenancyModel } from './model.js';
+import { isGenerated } from './views.js';
 
 /** Keeps an OrganizationRole or a ProjectRole for each template, in each namespace that it selects. */
 export function generateRoles(context: Context, model: TenancyModel): void {

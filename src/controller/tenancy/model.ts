@@ -1,52 +1,21 @@
 import { LABELS } from '../../api/names.js';
-import type { KubeObject } from '../../api/objects.js';
 import { subjectOfRef } from '../../api/permission-entries.js';
-import type { SubjectRef } from '../../api/permission-schema.js';
-import { SCOPES, type RoleKind, type Scope, type TenantBinding } from '../../api/tenancy-kinds.js';
+import type { RoleKind, Scope } from '../../api/tenancy-kinds.js';
 import { intersect, minimize } from '../../rbac/algebra.js';
 import { compareText, isUrlRule, type PolicyRule } from '../../rbac/rule.js';
-import { selects, type LabelSelector } from '../../rbac/selector.js';
+import { selects } from '../../rbac/selector.js';
 import type { Subject } from '../../rbac/subject.js';
 import type { Feeds } from '../core/caches.js';
 import type { ClusterView, NamespaceView } from '../core/cluster-view.js';
-import { ALL, byKey, byNamespace, Index, whileLive } from '../core/tracking.js';
-
-export interface OrganizationView {
-  name: string;
-  uid: string;
-  /** The namespace that it should have, whether or not it does. */
-  namespace: string;
-}
-
-export interface ProjectView {
-  name: string;
-  uid: string;
-  /** Where the Project object is. */
-  home: string;
-  statedNamespace?: string;
-  labels: Record<string, string>;
-  owners: SubjectRef[];
-}
-
-/** A namespace of a tenant: the organization's own, or with `project` one of its projects'. */
-export interface Place {
-  organization: OrganizationView;
-  project?: ProjectView;
-  namespace: string;
-}
-
-export interface TenantRole {
-  source: 'OrganizationRoleTemplate' | 'OrganizationRole' | 'ProjectRoleTemplate' | 'ProjectRole';
-  name: string;
-  scopes: readonly Scope[];
-  bindTo?: readonly ('Owners' | 'Everyone')[];
-  selector?: LabelSelector;
-}
-
-export interface BindingView {
-  roleRef: TenantBinding['spec']['roleRef'];
-  subjects: Subject[];
-}
+import { ALL } from '../core/tracking.js';
+import {
+  tenancyIndexes,
+  type BindingView,
+  type OrganizationView,
+  type Place,
+  type ProjectView,
+  type TenantRole,
+} from './views.js';
 
 export type Ceilings = Record<Scope, PolicyRule[]>;
 
@@ -56,13 +25,6 @@ export const projectNamespace = (
   organization: string,
   project: Pick<ProjectView, 'name' | 'statedNamespace'>,
 ): string => project.statedNamespace ?? `org-${organization}--${project.name}`;
-
-/** What a template generated is a view for people. Access follows the template itself, one step sooner. */
-export const isGenerated = ({ metadata }: KubeObject): boolean => metadata.labels?.[LABELS.template] !== undefined;
-const ifCustom =
-  (keysOf: (object: KubeObject) => readonly string[]) =>
-  (object: KubeObject): readonly string[] =>
-    isGenerated(object) ? [] : keysOf(object);
 
 const NO_RULES: PolicyRule[] = [];
 const MAX_REMEMBERED_CEILINGS = 5000;
@@ -82,75 +44,7 @@ export class TenancyModel {
   constructor(caches: Feeds, cluster: ClusterView, installation: () => string) {
     this.cluster = cluster;
     this.#installation = installation;
-    const bindingView = ({ metadata, spec }: TenantBinding): BindingView => ({
-      roleRef: spec.roleRef,
-      subjects: (spec.subjects ?? []).map((subject) => subjectOfRef(subject, metadata.namespace!)),
-    });
-    const rulesView = ({ spec }: { spec: { rules: PolicyRule[] } }): PolicyRule[] => spec.rules;
-    this.#indexes = {
-      organization: new Index(caches.organizations, byKey, ({ metadata: { name, uid }, spec }): OrganizationView => ({
-        name,
-        uid: uid!,
-        namespace: spec.namespace ?? `org-${name}`,
-      })),
-      organizationLabels: new Index(caches.organizations, byKey, ({ metadata }) => metadata.labels ?? {}),
-      organizationOwners: new Index(caches.organizations, byKey, ({ spec }) => spec.owners),
-      organizationLimit: new Index(caches.organizations, byKey, ({ spec }) => ({ rules: spec.maximumPermissions })),
-      namespaceLabels: new Index(caches.organizations, byKey, ({ spec }) => spec.namespaceLabels ?? {}),
-      projects: new Index(
-        caches.projects,
-        (project) => [...byKey(project), ...byNamespace(project)],
-        ({ metadata: { name, uid, namespace, labels = {} }, spec }): ProjectView => ({
-          name,
-          uid: uid!,
-          home: namespace!,
-          statedNamespace: spec.namespace,
-          labels,
-          owners: spec.owners,
-        }),
-      ),
-      templates: new Index(
-        caches.organizationTemplates,
-        whileLive(({ spec }) => [selectorKey(spec.organizationSelector)]),
-        ({ metadata: { name }, spec }): TenantRole => ({
-          source: 'OrganizationRoleTemplate',
-          name,
-          scopes: spec.scopes,
-          bindTo: spec.bindTo,
-          selector: spec.organizationSelector,
-        }),
-      ),
-      templateRules: new Index(caches.organizationTemplates, byKey, ({ spec: { rules, clusterRole } }) => ({
-        rules,
-        clusterRole,
-      })),
-      organizationRoles: new Index(
-        caches.organizationRoles,
-        ifCustom(byNamespace),
-        ({ metadata: { name }, spec }): TenantRole => ({
-          source: 'OrganizationRole',
-          name,
-          scopes: spec.scopes ?? SCOPES,
-        }),
-      ),
-      projectTemplates: new Index(caches.projectTemplates, byNamespace, ({ metadata: { name }, spec }): TenantRole => ({
-        source: 'ProjectRoleTemplate',
-        name,
-        scopes: ['Project'],
-        bindTo: spec.bindTo,
-        selector: spec.projectSelector,
-      })),
-      projectRoles: new Index(caches.projectRoles, ifCustom(byNamespace), ({ metadata: { name } }): TenantRole => ({
-        source: 'ProjectRole',
-        name,
-        scopes: ['Project'],
-      })),
-      OrganizationRole: new Index(caches.organizationRoles, ifCustom(byKey), rulesView),
-      ProjectRoleTemplate: new Index(caches.projectTemplates, byKey, rulesView),
-      ProjectRole: new Index(caches.projectRoles, ifCustom(byKey), rulesView),
-      organizationBindings: new Index(caches.organizationBindings, byNamespace, bindingView),
-      projectBindings: new Index(caches.projectBindings, byNamespace, bindingView),
-    };
+    this.#indexes = tenancyIndexes(caches);
   }
 
   /** The label value that ties a namespace to one tenant object, for as long as these CRDs are installed. */
@@ -312,12 +206,6 @@ export class TenancyModel {
     if (!this.#ruleIds.has(rules)) this.#ruleIds.set(rules, this.#nextRuleId++);
     return this.#ruleIds.get(rules)!;
   }
-}
-
-/** A template is filed under one label that it requires, so that it wakes only organizations that have it. */
-function selectorKey(selector: LabelSelector | undefined): string {
-  const [required] = Object.entries(selector?.matchLabels ?? {});
-  return required ? required.join('=') : ALL;
 }
 
 export const roleNamed = (

@@ -7,7 +7,8 @@ import type { Informer } from '../../kube/informer.js';
 import type { NamespaceView } from '../core/cluster-view.js';
 import type { Context } from '../core/context.js';
 import { GONE, Reconciler, type Action } from '../core/reconciler.js';
-import { projectNamespace, type OrganizationView, type TenancyModel } from './model.js';
+import { projectNamespace, type TenancyModel } from './model.js';
+import type { OrganizationView } from './views.js';
 
 type Tenant = Organization | Project;
 

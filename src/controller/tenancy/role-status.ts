@@ -8,7 +8,8 @@ import { setStatus, type Verdict } from '../core/objects.js';
 import { GONE, Reconciler, type Action } from '../core/reconciler.js';
 import type { Resource } from '../../api/definition.js';
 import { underCeiling, type RoleVerdict } from './access.js';
-import { roleNamed, scopeOf, type Place, type TenancyModel } from './model.js';
+import { roleNamed, scopeOf, type TenancyModel } from './model.js';
+import type { Place } from './views.js';
 
 const IN_EFFECT: Verdict = ['Ready', true, 'InEffect', 'It is in effect.'];
 

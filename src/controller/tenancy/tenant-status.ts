@@ -11,7 +11,8 @@ import { Index, untracked } from '../core/tracking.js';
 import { ownerOf, roleKeyOf } from '../writer/store.js';
 import type { RbacWriter } from '../writer/writer.js';
 import { boundIn, distinctSubjects, membersOf, ownersIn, underCeiling } from './access.js';
-import { scopeOf, type OrganizationView, type TenancyModel } from './model.js';
+import { scopeOf, type TenancyModel } from './model.js';
+import type { OrganizationView } from './views.js';
 import { wishOf, type Wish } from './namespaces.js';
 import { namespaceOwner, organizationOwner, settleTime } from './owners.js';
 

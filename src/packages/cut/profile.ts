@@ -15,7 +15,7 @@ import { validate } from '../validate.js';
 import { parseDocument, type Locate } from '../yaml/parse.js';
 import { splitDocuments } from '../yaml/split.js';
 
-export const FEATURES_ANNOTATION = `${GROUP}/features`;
+const FEATURES_ANNOTATION = `${GROUP}/features`;
 
 const featureSchema = z.strictObject({
   name: dnsLabel.describe('What decline and approvals call the feature.'),
