@@ -11,7 +11,13 @@ process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 export const rows = [];
 
 const show = (ms) =>
-  ms < 10 ? `${ms.toFixed(1)} ms` : ms < 10_000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+  ms === Infinity
+    ? 'refused'
+    : ms < 10
+      ? `${ms.toFixed(1)} ms`
+      : ms < 10_000
+        ? `${Math.round(ms)} ms`
+        : `${(ms / 1000).toFixed(1)} s`;
 const verdict = (value, limit, unit) =>
   limit === undefined ? '' : `${limit}${unit}: ${value <= limit ? 'met' : '**missed**'}`;
 
@@ -28,7 +34,7 @@ export function compare(what, input, ms, [baseline, baselineMs], target = undefi
     input,
     show(ms),
     `${baseline}: ${show(baselineMs)}`,
-    (ms / baselineMs).toFixed(ms / baselineMs < 0.1 ? 3 : 2),
+    ms === Infinity ? '' : (ms / baselineMs).toFixed(ms / baselineMs < 0.1 ? 3 : 2),
     goal,
   );
 }

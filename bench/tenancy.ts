@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING } from '../src/api/objects.js';
 import { ORGANIZATION, PROJECT } from '../src/api/tenancy-kinds.js';
 import { KINDS } from '../src/controller/core/caches.js';
+import { controllerUser, DEFAULT_NAMESPACE } from '../src/controller/install/names.js';
 import { pinnedTool } from '../src/sandbox/tools.js';
 import { here } from '../test/support/installed.js';
 import { binding, clusterRole, role, rule, user, yaml } from '../test/support/manifests.js';
@@ -183,11 +184,15 @@ async function manyOrganizations(cluster) {
   );
   await cluster.controller.settle(1000);
   await inParallel(range(1000), (n) => admin.create(ROLE, role('bare', [], `org-o${n}`)));
-  const bare = await medianOf(3, (run) =>
-    timed(() =>
-      inParallel(range(1000), (n) => admin.replace(ROLE, role('bare', [rule('get', `pods r${run}`)], `org-o${n}`))),
-    ),
-  );
+  const bareBy = (client, mark) =>
+    medianOf(3, (run) =>
+      timed(() =>
+        inParallel(range(1000), (n) => client.replace(ROLE, role('bare', [rule('get', `${mark}${run}`)], `org-o${n}`))),
+      ),
+    );
+  // The admin is in system:masters, so the API server skips RBAC for it; no controller is spared that.
+  const byAdmin = await bareBy(admin, 'a');
+  const byAccount = await bareBy(admin.as(controllerUser(DEFAULT_NAMESPACE)), 'b');
   const ms = await medianOf(3, async () => {
     await template([PODS, SECRETS]);
     await cluster.controller.settle(1000);
@@ -198,7 +203,11 @@ async function manyOrganizations(cluster) {
       await until(async () => (await cluster.metric('remit_rbac_writes_total')) >= before + 1000, 20);
     });
   });
-  compare('narrowing a template, until enforced', '1,000 organizations', ms, ['the same Role writes, bare', bare], 1.5);
+  for (const baseline of [
+    ["the same Role writes, bare, by Remit's account", byAccount],
+    ['the same by `system:masters`', byAdmin],
+  ])
+    compare('narrowing a template, until enforced', '1,000 organizations', ms, baseline, 1.5);
 }
 
 export async function tenancy() {

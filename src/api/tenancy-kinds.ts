@@ -243,12 +243,10 @@ function defineBinding(
   description: string,
   roleKinds: RoleKind[],
 ): Definition<typeof bindingSpec, typeof readyOnly> {
-  const roleRef = bindingSpec.shape.roleRef
-    .extend({ kind: z.enum(roleKinds).describe('The kind of role.') })
-    .meta({
-      description: 'The role. It cannot be changed.',
-      ...cel({ rule: 'self == oldSelf', message: 'roleRef cannot be changed' }),
-    });
+  const roleRef = bindingSpec.shape.roleRef.extend({ kind: z.enum(roleKinds).describe('The kind of role.') }).meta({
+    description: 'The role. It cannot be changed.',
+    ...cel({ rule: 'self == oldSelf', message: 'roleRef cannot be changed' }),
+  });
   const spec = bindingSpec.extend({ roleRef }).describe('Who gets which role.') as typeof bindingSpec;
   return define({
     kind,
