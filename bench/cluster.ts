@@ -1,18 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { IMAGE_NODE_FLAGS } from '../scripts/image-flags.js';
 import { ROLE } from '../src/api/objects.js';
 import { startRemit } from '../test/support/installed.js';
-import { REMIT, ROOT } from '../test/support/cli.js';
+import { REMIT } from '../test/support/cli.js';
 import { role, rule } from '../test/support/manifests.js';
 import { inParallel, medianOf, range, timed } from './measure.js';
 
 /** The controller runs with the Node flags of its image. */
-export const IMAGE_ENTRYPOINT = [
-  process.execPath,
-  ...JSON.parse(/^ENTRYPOINT (.*)$/m.exec(readFileSync(`${ROOT}/Dockerfile`, 'utf8'))[1]).filter((word) =>
-    word.startsWith('-'),
-  ),
-  REMIT,
-];
+export const IMAGE_ENTRYPOINT = [process.execPath, ...IMAGE_NODE_FLAGS, REMIT];
 
 export async function withRemit(work) {
   const cluster = await startRemit({ replicaOptions: async () => ({ entrypoint: IMAGE_ENTRYPOINT }) });

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { IMAGE_NODE_FLAGS } from './image-flags.js';
 
 /** Remit uses this library for kubeconfigs alone; its generated API would cost each cluster command half a second. */
 const withoutGeneratedApi = {
@@ -96,7 +97,7 @@ writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
 copyFileSync('src/cli/launcher.cjs', 'dist/bin/remit.js');
 chmodSync('dist/bin/remit.js', 0o755);
 
-// One run of each records the functions that it calls. The last two fail, but only after loading what they need.
+// One run of each records the functions that it calls. The last three fail, but only after loading what they need.
 const [bundle, v1, v2] = ['olm-bundle', 'backup-operator/v1.yaml', 'backup-operator/v2.yaml'].map(
   (path) => `examples/${path}`,
 );
@@ -109,8 +110,11 @@ const warmUps = [
   ['render', bundle, '--confine=a'],
   ['aggregate', bundle],
   ['trim', v1, '--audit-log', v1],
+  ['controller', '--log-level=none'],
   ['install', 'a', v1, '--kubeconfig', 'dist/absent'],
 ];
-for (const args of warmUps)
-  spawnSync(process.execPath, ['dist/bin/remit.js', ...args], { env: { REMIT_RECORD_BYTECODE: '1' } });
+for (const args of warmUps) {
+  const flags = args[0] === 'controller' ? IMAGE_NODE_FLAGS : [];
+  spawnSync(process.execPath, [...flags, 'dist/bin/remit.js', ...args], { env: { REMIT_RECORD_BYTECODE: '1' } });
+}
 rmSync(lock);
