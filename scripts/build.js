@@ -110,7 +110,7 @@ const warmUps = [
   ['render', bundle, '--confine=a'],
   ['aggregate', bundle],
   ['trim', v1, '--audit-log', v1],
-  ['controller', '--log-level=none'],
+  ['controller', '--kubeconfig', 'dist/absent'],
   ['install', 'a', v1, '--kubeconfig', 'dist/absent'],
 ];
 for (const args of warmUps) {

@@ -28,11 +28,11 @@ export function runControllerCommand(flags: ControllerFlags): Promise<void> {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (name) => ({ level: name }) },
   });
-  // By default V8 lets the heap grow to several times what is live, which a pod's memory request would have to cover.
-  setFlagsFromString('--heap-growing-percent=20');
   const identity = process.env.POD_NAME ?? `${hostname()}:${webhookPort}`;
   const stop = stopSignal();
   return withCluster(flags, (client, current) => {
+    // By default V8 lets the heap grow to several times what is live, which a pod's memory request would have to cover.
+    setFlagsFromString('--heap-growing-percent=20');
     const namespace = flags.namespace ?? (client.endpoint.isPod ? current : DEFAULT_NAMESPACE);
     return runController(
       client,

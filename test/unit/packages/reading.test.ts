@@ -77,9 +77,9 @@ test('what Remit writes reads back the same', () => {
     noNullPrototype: true,
   });
   fc.assert(
-    fc.property(value, (written) =>
-      expect(parseDocument({ text: toYaml(written), line: 1, json: false }, 'x').value).toEqual(written),
-    ),
+    fc.property(value, (written) => {
+      expect(parseDocument({ text: toYaml(written), line: 1, json: false }, 'x').value).toEqual(written);
+    }),
     { seed: 4 },
   );
 });
