@@ -3,6 +3,7 @@ import { execSync } from 'node:child_process';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import './undo-global-link.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
