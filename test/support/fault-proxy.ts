@@ -44,6 +44,8 @@ export async function startFaultProxy(plane) {
     if (faults.down) return near.destroy();
     const far = connect({ port: front.address().port, host: '127.0.0.1', noDelay: true });
     links.add({ near, far });
+    // A killed client resets its connection, which a pipe does not pass on; its watches would use up the server's streams.
+    near.on('close', () => far.destroy());
     near.on('error', ignore).pipe(far.on('error', ignore)).pipe(near);
   });
   await once(gate.listen(0, '127.0.0.1'), 'listening');
