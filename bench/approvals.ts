@@ -9,12 +9,10 @@ import { pinnedTool } from '../src/sandbox/tools.js';
 import { everywhere, here, within } from '../test/support/installed.js';
 import { account, binding, operator, role, rule, user, yaml } from '../test/support/manifests.js';
 import { runSandbox } from '../test/support/sandbox.js';
-import { IMAGE_ENTRYPOINT, withRemit } from './cluster.js';
+import { IMAGE_ENTRYPOINT, rulesWith, withRemit } from './cluster.js';
 import { compare, inParallel, median, medianOf, processTimes, range, remit, scratch, timed, until } from './measure.js';
 
 const PODS = rule('get', 'pods');
-const rulesWith = (count) =>
-  range(count / 5).map((n) => rule('get list watch create update', `things${n}`, `group${n % 20}.example.com`));
 
 async function enforcement(cluster) {
   const { admin } = cluster;

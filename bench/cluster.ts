@@ -8,6 +8,10 @@ import { inParallel, medianOf, range, timed } from './measure.js';
 /** The controller runs with the Node flags of its image. */
 export const IMAGE_ENTRYPOINT = [process.execPath, ...IMAGE_NODE_FLAGS, REMIT];
 
+/** Rules that come to `count` atoms. */
+export const rulesWith = (count) =>
+  range(count / 5).map((n) => rule('get list watch create update', `things${n}`, `group${n % 20}.example.com`));
+
 export async function withRemit(work) {
   const cluster = await startRemit({ replicaOptions: async () => ({ entrypoint: IMAGE_ENTRYPOINT }) });
   await work(cluster).finally(() => cluster.stop());

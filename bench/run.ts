@@ -4,10 +4,11 @@ import { approvals } from './approvals.js';
 import { webConsole } from './console.js';
 import { rows } from './measure.js';
 import { offline } from './offline.js';
+import { setup } from './setup.js';
 import { organizations, tenancy } from './tenancy.js';
 import { trim } from './trim.js';
 
-const SUITES = { offline, trim, approvals, tenancy, organizations, console: webConsole };
+const SUITES = { offline, trim, approvals, tenancy, organizations, console: webConsole, setup };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 if (!chosen.every((name) => name in SUITES)) throw new Error(`the suites are: ${Object.keys(SUITES).join(', ')}`);
 for (const name of chosen) await SUITES[name]();
