@@ -1,11 +1,8 @@
 import { once, setMaxListeners } from 'node:events';
-import type { Server } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { KubeClient } from '../kube/client.js';
 import { Election } from '../kube/lease.js';
 import { waitFor } from '../kube/wait.js';
-import { RemitError } from '../rbac/errors.js';
 import { manageSecrets } from './admission/secrets.js';
 import { webhookServer } from './admission/server.js';
 import { ApprovalModel } from './approvals/model.js';
@@ -14,6 +11,7 @@ import { ClusterView } from './core/cluster-view.js';
 import { createContext } from './create-context.js';
 import { healthServer } from './health.js';
 import { NAMES } from './install/names.js';
+import { listen, type StopListening } from './listener.js';
 import { startOlm } from './olm/start.js';
 import { TenancyModel } from './tenancy/model.js';
 import { startTenancy, tenantCeiling } from './tenancy/start.js';
@@ -73,22 +71,18 @@ export async function runController(client: KubeClient, options: ControllerOptio
   );
   metrics.gauge('remit_leader', 'Whether this replica holds the Lease.', () => Number(election.leading));
   metrics.gauge('process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
-
   metrics.gauge('nodejs_heap_size_used_bytes', 'JavaScript heap in use.', () => process.memoryUsage().heapUsed);
 
-  const listen = async (server: Server, port: number): Promise<void> => {
-    await once(server.listen(port, host), 'listening').catch((error: Error) => {
-      throw new RemitError(`cannot listen: ${error.message}`);
-    });
-  };
   const health = healthServer(metrics, () => webhooks.listening && !stop.aborted);
   const [watching, campaigning] = [new AbortController(), new AbortController()];
   setMaxListeners(0, watching.signal);
   const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort');
   let campaign: Promise<void> | undefined;
+  let stopHealth: StopListening | undefined;
+  let stopWebhooks: StopListening | undefined;
 
   const start = async (): Promise<void> => {
-    await listen(health, options.healthPort);
+    stopHealth = await listen(health, options.healthPort, host);
     for (const informer of informers) void informer.run(watching.signal);
     await Promise.all(informers.map(({ synced }) => synced));
     const forever = { timeoutMs: Infinity, intervalMs: 20 };
@@ -100,7 +94,8 @@ export async function runController(client: KubeClient, options: ControllerOptio
     log.info('caches synced');
     campaign = election.run(campaigning.signal);
     await waitFor('a certificate', () => Promise.resolve(stop.aborted || secrets.servingPair()), forever);
-    if (!stop.aborted) await listen(webhooks, options.webhookPort);
+    if (stop.aborted) return;
+    stopWebhooks = await listen(webhooks, options.webhookPort, host);
     log.info({ port: options.webhookPort }, 'serving webhooks');
     await stopped;
   };
@@ -113,8 +108,8 @@ export async function runController(client: KubeClient, options: ControllerOptio
     await waitFor('writes', idle, { timeoutMs: FINISH_WRITES_MS }).catch(() => {});
     campaigning.abort();
     await campaign;
-    if (webhooks.listening) await sleep(options.drainMs);
-    await Promise.all([webhooks, health].map((server) => new Promise((resolve) => server.close(resolve))));
+    await stopWebhooks?.(options.drainMs);
+    await stopHealth?.();
     watching.abort();
     log.info('stopped');
   }

@@ -92,7 +92,7 @@ export function webhookServer(
   };
 
   // The API server keeps idle connections for 90 s; closing one first could cut off a request that is just starting.
-  return createServer({ keepAliveTimeout: 120_000, noDelay: true }, (incoming, response) => {
+  return createServer({ keepAliveTimeout: 120_000, handshakeTimeout: 10_000, noDelay: true }, (incoming, response) => {
     answer(incoming).then(
       (body) => response.writeHead(200, { 'content-type': 'application/json' }).end(body),
       () => response.writeHead(400).end(),

@@ -1,0 +1,31 @@
+import { once } from 'node:events';
+import type { Server, ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RemitError } from '../rbac/errors.js';
+
+/** The API server waits no longer than this for a webhook. */
+const FINISH_ANSWERS_MS = 10_000;
+
+/** Goes on answering for `drainMs`, finishes the answers under way, and then stops the server. */
+export type StopListening = (drainMs?: number) => Promise<void>;
+
+export async function listen(server: Server, port: number, host: string): Promise<StopListening> {
+  const answering = new Set<ServerResponse>();
+  let draining = false;
+  server.prependListener('request', (_request, response) => {
+    // A Service only steers new connections, so a caller that keeps this one would never reach another replica.
+    if (draining) response.setHeader('connection', 'close');
+    answering.add(response.once('close', () => answering.delete(response)));
+  });
+  await once(server.listen(port, host), 'listening').catch((error: Error) => {
+    throw new RemitError(`cannot listen: ${error.message}`);
+  });
+  return async (drainMs = 0) => {
+    draining = true;
+    await sleep(drainMs);
+    server.close();
+    const signal = AbortSignal.timeout(FINISH_ANSWERS_MS);
+    for (const response of answering) await once(response, 'close', { signal }).catch(() => {});
+    server.closeAllConnections();
+  };
+}
