@@ -3,7 +3,7 @@ import { waitFor } from '../src/kube/wait.js';
 import { approvalChaos, randomness, tenancyChaos } from '../test/support/chaos.js';
 import { startFaultProxy } from '../test/support/fault-proxy.js';
 import { recordRbac } from '../test/support/history.js';
-import { startRemit } from '../test/support/installed.js';
+import { persistently, startRemit } from '../test/support/installed.js';
 import { IMAGE_ENTRYPOINT, megabytesOf } from './cluster.js';
 
 const [minutes = 10, seed = 1] = process.argv.slice(2).map(Number);
@@ -19,16 +19,7 @@ const memory = [];
 async function round(mayKill) {
   const history = await recordRbac(cluster.admin);
   for (let step = 0; step < 20; step++, tally.changes++) {
-    const write = random.pick([approvals, tenancy]).step();
-    await waitFor(
-      'a write',
-      () =>
-        write().then(
-          () => true,
-          () => false,
-        ),
-      { intervalMs: 200 },
-    );
+    await persistently(random.pick([approvals, tenancy]).step());
     const fault = random.below(200);
     if (fault < 4 && mayKill) await cluster.controller.whileDown(async () => tally.kills++);
     if (fault === 4) [proxy.faults.throttle, tally.throttles] = [5, tally.throttles + 1];

@@ -42,7 +42,7 @@ export async function follow(client: KubeClient, fallback: string, signal: Abort
       pending: inbox([...plans.values()]),
       applications: [...requests.values()].map(summary).sort(byPlace),
     }),
-    pulse: () => ({ changes, connected: [plans, requests, approvals].every(({ connected }) => connected) }),
+    pulse: () => ({ changes, connected: [plans, requests, approvals].every(({ cutOffAt }) => cutOffAt === undefined) }),
   };
 }
 

@@ -53,7 +53,7 @@ export function createContext(
     client,
     caches,
     informerFor,
-    isFresh: () => informers.every(({ connected }) => connected),
+    cutOffAt: () => informers.find(({ cutOffAt }) => cutOffAt !== undefined)?.cutOffAt,
     isLeading,
     removal: new RemovalGuard(
       reader,

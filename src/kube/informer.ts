@@ -28,8 +28,8 @@ export class Informer<T extends KubeObject> {
   readonly kind: Kind<T>;
   /** Settles after the first complete list. */
   readonly synced: Promise<void>;
-  /** False while it is cut off from the API server, and so may be stale. */
-  connected = false;
+  /** Since when it is cut off from the API server, and so may be stale, by `performance.now()`. */
+  cutOffAt: number | undefined = performance.now();
   readonly #client: KubeClient;
   readonly #options: InformerOptions<T>;
   readonly #objects = new Map<string, T>();
@@ -86,7 +86,7 @@ export class Informer<T extends KubeObject> {
         if (hasStatus(error, 404, 410, 504)) this.#version = '';
         if (isAbsent) this.#replace(new Set());
         else if (!signal.aborted && !hasStatus(error, 410)) this.#options.onError?.(error);
-        this.connected = isAbsent;
+        this.cutOffAt = isAbsent ? undefined : (this.cutOffAt ?? performance.now());
         waitMs = isAbsent ? ABSENT_RETRY_MS : Math.min(2000, 50 * 2 ** failures++) * (0.5 + Math.random() / 2);
       }
       if (waitMs > 0) await sleep(waitMs, undefined, { signal }).catch(() => {});
@@ -95,7 +95,6 @@ export class Informer<T extends KubeObject> {
 
   async #list(signal: AbortSignal): Promise<void> {
     const { namespace, labelSelector, fieldSelector } = this.#options;
-    this.connected = false;
     this.#writtenSinceList = new Set();
     const listed: T[] = [];
     let version = '';
@@ -112,7 +111,7 @@ export class Informer<T extends KubeObject> {
     const newer = [...this.#writtenSinceList].filter((key) => versionOf(this.get(key)) > Number(version));
     this.#replace(new Set([...listed.map(({ metadata }) => keyOf(metadata)), ...newer]));
     this.#version = version;
-    this.connected = true;
+    this.cutOffAt = undefined;
   }
 
   #replace(present: ReadonlySet<string>): void {
@@ -134,7 +133,7 @@ export class Informer<T extends KubeObject> {
     const stream = await this.#client.stream('GET', pathOf(this.kind, { namespace }), { query, signal });
     // HTTP/1.1 has no ping, so there only the server's own deadline shows that a connection is dead.
     const overdue = setTimeout(() => stream.destroy(new Error('the watch fell silent')), (timeoutSeconds + 30) * 1000);
-    this.connected = true;
+    this.cutOffAt = undefined;
     try {
       let rest = '';
       for await (const text of stream.setEncoding('utf8') as AsyncIterable<string>) {

@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { PERMISSION_APPROVAL, PERMISSION_PLAN, PERMISSION_REQUEST } from '../../src/api/approval-kinds.js';
 import { CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SECRET } from '../../src/api/objects.js';
 import { useRemit } from '../support/cluster.js';
-import { everywhere, here, MAY_APPROVE, REMIT_GROUP, within } from '../support/installed.js';
+import { everywhere, here, MAY_APPROVE, REMIT_GROUP, within, persistently } from '../support/installed.js';
 import { binding, clusterRole, RBAC, role, rule, user } from '../support/manifests.js';
 
 const cluster = useRemit();
@@ -207,14 +207,7 @@ describe('the stamp', () => {
     );
     await cluster.controller.settle();
     expect(await app.can('get', 'pods')).toBe(true);
-    await expect
-      .poll(() =>
-        app.approve(here(PODS)).then(
-          () => true,
-          () => false,
-        ),
-      )
-      .toBe(true);
+    await persistently(() => app.approve(here(PODS)));
   });
 
   test('of a restored approval is the restorer’s', async () => {

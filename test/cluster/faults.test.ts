@@ -2,7 +2,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { useRemit } from '../support/cluster.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
-import { here } from '../support/installed.js';
+import { here, persistently } from '../support/installed.js';
 import { rule } from '../support/manifests.js';
 
 let proxy;
@@ -13,14 +13,7 @@ const PODS = rule('get', 'pods');
 /** A revocation made during the trouble is enforced after it, by the same process. */
 async function expectToSurvive(begin, end = async () => {}) {
   const app = await cluster.application(here(PODS));
-  await expect
-    .poll(() =>
-      app.approve(here(PODS), cluster.admin, { name: 'only' }).then(
-        () => 'approved',
-        (error) => error.message,
-      ),
-    )
-    .toBe('approved');
+  await persistently(() => app.approve(here(PODS), cluster.admin, { name: 'only' }));
   await app.ready();
   await begin();
   await app.revoke({ metadata: { name: 'only' } });
@@ -50,22 +43,23 @@ test('it survives an API server restart, after which its watches are too old', a
   expect([proxy.seen.gone > gone, proxy.seen.lists > lists]).toEqual([true, true]);
 });
 
+test('looking for a kind that is not served holds up no grant', async () => {
+  const { held, release } = proxy.hold('installplans');
+  await held;
+  const app = await cluster.application(here(PODS));
+  await persistently(() => app.approve(here(PODS)));
+  await app.ready().finally(release);
+  expect(await app.can('get', 'pods')).toBe(true);
+});
+
 test('it writes nothing before every cache has synced', async () => {
   const app = await cluster.application(here(PODS));
-  await expect
-    .poll(() =>
-      app.approve(here(PODS)).then(
-        () => true,
-        () => false,
-      ),
-    )
-    .toBe(true);
+  await persistently(() => app.approve(here(PODS)));
   await cluster.ceiling(app.namespace, {});
   await expect.poll(() => app.condition('Degraded')).toMatchObject({ status: 'True' });
   await cluster.controller.kill();
 
-  let release;
-  proxy.faults.hold = { path: 'permissionceilings', until: new Promise((resolve) => (release = resolve)) };
+  const { release } = proxy.hold('permissionceilings');
   const { lists } = proxy.seen;
   const starting = cluster.controller.start();
   await expect.poll(() => proxy.seen.lists).toBeGreaterThan(lists);

@@ -16,7 +16,7 @@ import { startReplica } from '../../src/sandbox/remit.js';
 import { findTool } from '../../src/sandbox/tools.js';
 import { remit, ROOT, run } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
-import { everywhere, within } from '../support/installed.js';
+import { everywhere, persistently, within } from '../support/installed.js';
 import { account, rule, user } from '../support/manifests.js';
 
 const cluster = useCluster();
@@ -118,14 +118,7 @@ afterAll(async () => {
 async function grant(name, set) {
   await cluster.admin.apply(PERMISSION_REQUEST, { metadata: { name, namespace: 'default' }, spec: set });
   const approval = { metadata: { name, namespace: 'default' }, spec: { request: name, ...set } };
-  await expect
-    .poll(() =>
-      cluster.admin.apply(PERMISSION_APPROVAL, approval).then(
-        () => 'approved',
-        (error) => error.message,
-      ),
-    )
-    .toBe('approved');
+  await persistently(() => cluster.admin.apply(PERMISSION_APPROVAL, approval));
 }
 
 /** Asks the webhook without pause until stopped, and gives the refusals. */

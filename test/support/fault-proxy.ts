@@ -6,7 +6,8 @@ import { join } from 'node:path';
 
 /** Passes a client's requests on to the real API server, and can get in their way. It listens on loopback. */
 export async function startFaultProxy(plane) {
-  const faults = { throttle: 0, down: false, hold: undefined };
+  const faults = { throttle: 0, down: false };
+  let holding;
   const seen = { lists: 0, gone: 0 };
   const [sessions, links] = [new Set(), new Set()];
   let upstream;
@@ -23,7 +24,7 @@ export async function startFaultProxy(plane) {
       faults.throttle--;
       return stream.resume().respond({ ':status': 429, 'retry-after': '1' }, { endStream: true });
     }
-    if (faults.hold && path.includes(faults.hold.path)) await faults.hold.until;
+    if (holding && path.includes(holding.path)) await holding.wait();
     if (path.includes('/permissionapprovals?limit')) seen.lists++;
     if (!upstream || upstream.closed || upstream.destroyed)
       upstream = http2.connect(plane.server, { ca: plane.ca }).on('error', ignore);
@@ -56,6 +57,14 @@ export async function startFaultProxy(plane) {
     seen,
     cut,
     env: { KUBERNETES_SERVICE_PORT: String(gate.address().port) },
+    /** Requests for a path wait until `release`. `held` settles when the first does. */
+    hold(path) {
+      let arrive, release;
+      const held = new Promise((resolve) => (arrive = resolve));
+      const released = new Promise((resolve) => (release = resolve));
+      holding = { path, wait: () => (arrive(), released) };
+      return { held, release };
+    },
     goAway: () => sessions.forEach((session) => session.goaway()),
     /** Open connections stay open, and carry nothing. */
     fallSilent: () => links.forEach(({ near, far }) => [near, far].forEach((socket) => socket.unpipe())),

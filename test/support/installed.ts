@@ -29,6 +29,17 @@ export const here = (...rules) => ({ permissions: [{ serviceAccountName: 'app', 
 export const everywhere = (...rules) => ({ clusterPermissions: [{ serviceAccountName: 'app', rules }] });
 export const within = (namespaces, ...rules) => ({ permissions: [{ serviceAccountName: 'app', namespaces, rules }] });
 
+/** Tries a write until it succeeds: after a restart, the API server's first call to a webhook can fail. */
+export async function persistently(write) {
+  let refusal;
+  const attempt = () =>
+    write().then(
+      () => true,
+      (error) => void (refusal = error),
+    );
+  await waitFor('a write', attempt, { timeoutMs: 60_000, intervalMs: 100 }).catch(() => Promise.reject(refusal));
+}
+
 /** A control plane with Remit in it, and helpers for its kinds. `replicaOptions` may look at the plane first. */
 export async function startRemit({ replicaOptions = async () => ({}), ...options } = {}) {
   const plane = await helpersFor(await startControlPlane(options));

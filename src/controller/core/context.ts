@@ -15,8 +15,8 @@ export interface Context {
   caches: Caches;
   /** Makes a further cache, which must sync before anything is written. */
   informerFor: InformerFactory;
-  /** False while any cache is cut off; nothing may be granted on what could be stale. */
-  isFresh(): boolean;
+  /** Set while any cache is cut off; nothing may be granted on what could be stale. */
+  cutOffAt(): number | undefined;
   isLeading(): boolean;
   removal: RemovalGuard;
   reconcilers: Reconciler[];

@@ -112,7 +112,8 @@ export function gateInstallPlans(
     const objections = reading!.requests.flatMap((request) => objection(namespace, request) ?? []);
     if (objections.length > 0) return say(plan, `Not approved: ${objections.join('. ')}`);
     return async () => {
-      if (!context.isFresh()) throw new RemitError('a cache is cut off from the API server, so nothing is approved');
+      if (context.cutOffAt() !== undefined)
+        throw new RemitError('a cache is cut off from the API server, so nothing is approved');
       // OLM reads a bundle's ConfigMap only when it installs, so it is read once more at the last moment.
       if (sameJson((await reread()).requests, reading!.requests))
         await say(plan, 'Approved: all its permissions are approved and under the ceiling.', true)!();

@@ -14,8 +14,11 @@ export type Planner = (name: string) => Desired | undefined;
 const NOTHING: Desired = { roles: [], bindings: [] };
 const WRITES_PER_OWNER = 32;
 const MAX_SPARING_ROUNDS = 4;
+/** A cache that is cut off for less than this is only listing again, which is no failure to report. */
+const RELIST_MS = 3000;
+const RELIST_RETRY_MS = 50;
 
-/** Thrown to abandon a pass whose plan is out of date; its owner is already queued again. */
+/** Thrown to abandon a pass whose plan may be out of date; its owner is already queued again. */
 class Superseded extends Error {}
 
 /** The one place where grants become RBAC objects. Owners are `TYPE/NAME`, with a planner for each type. */
@@ -145,8 +148,9 @@ export class RbacWriter {
       if (failures.length > 0 && cleared) return false;
       if (!pass.firstLacking()) return started > before;
       try {
-        await (cleared ??= this.#clearTheWay(pass));
+        await (cleared ??= this.#clearTheWay(owner, pass));
       } catch (error) {
+        if (error instanceof Superseded) throw error;
         failures.push(error);
         return false;
       }
@@ -163,8 +167,14 @@ export class RbacWriter {
   }
 
   /** Nothing is granted on a cache that may be stale, or before other owners have taken away what they must. */
-  async #clearTheWay(pass: Pass): Promise<void> {
-    if (!this.#context.isFresh()) throw new RemitError('a cache is cut off from the API server, so nothing is granted');
+  async #clearTheWay(owner: string, pass: Pass): Promise<void> {
+    const cutOffAt = this.#context.cutOffAt();
+    if (cutOffAt !== undefined) {
+      if (performance.now() - cutOffAt > RELIST_MS)
+        throw new RemitError('a cache is cut off from the API server, so nothing is granted');
+      this.reconciler.queue.addAfter(owner, RELIST_RETRY_MS);
+      throw new Superseded();
+    }
     await Promise.all(
       [...pass.predecessors()].filter((other) => this.#wokenAt.has(other)).map((other) => this.#removeFor(other)),
     );
