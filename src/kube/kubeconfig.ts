@@ -8,6 +8,7 @@ import { load } from 'js-yaml';
 import { getProxyForUrl } from 'proxy-from-env';
 import { uniqueBy } from '../rbac/collections.js';
 import { RemitError } from '../rbac/errors.js';
+import { runExecPlugin, type ExecConfig, type ExecCredential } from './exec-plugin.js';
 import type { Credentials, Endpoint } from './transport.js';
 
 /** What kubectl honours in a user entry and the library leaves out. */
@@ -73,51 +74,55 @@ export function endpointFromKubeconfig(files: readonly string[], contextName?: s
   // As in kubectl, credentials never travel without TLS.
   const user = (!isPlain && config.getUser(context.user)) || { name: 'nobody' };
 
+  const source = new KubeConfig();
+  // The library would run a plugin without the terminal, so that a login prompt looked like a hang.
+  source.loadFromClusterAndUser(cluster, { ...user, exec: undefined });
+  const plugin = user.exec ? cachedPlugin(user.exec as ExecConfig, cluster) : undefined;
   let cached: { at: number; credentials: Promise<Credentials> } | undefined;
-  let source = configFor(cluster, user);
   return {
     server: cluster.server,
     namespace: context.namespace ?? 'default',
     indirect: isPlain || proxyUrl !== undefined,
     credentials(renew) {
-      // The library keeps a plugin's token until it expires, so renewing takes a new instance.
-      if (renew) source = configFor(cluster, user);
       if (renew || !cached || Date.now() - cached.at > CREDENTIALS_MAX_AGE_MS)
-        cached = { at: Date.now(), credentials: credentialsOf(source, user) };
+        cached = { at: Date.now(), credentials: credentialsOf(source, user, plugin?.(renew)) };
       return cached.credentials;
     },
   };
 }
 
-function configFor(cluster: Cluster, user: User): KubeConfig {
-  const exec = user.exec as { apiVersion?: string; env?: object[] | null; provideClusterInfo?: boolean } | undefined;
-  const about = exec?.provideClusterInfo
-    ? { server: cluster.server, 'certificate-authority-data': cluster.caData }
-    : undefined;
-  const info = JSON.stringify({
-    apiVersion: exec?.apiVersion,
-    kind: 'ExecCredential',
-    spec: { interactive: false, cluster: about },
-  });
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(cluster, {
-    ...user,
-    exec: exec && { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: info }] },
-  });
-  return config;
+/** Runs the plugin again only once its credential has expired or been refused, and never twice at a time. */
+function cachedPlugin(exec: ExecConfig, cluster: Cluster): (renew: boolean) => Promise<ExecCredential> {
+  const about = { server: cluster.server, 'certificate-authority-data': cluster.caData };
+  let last: Promise<ExecCredential> | undefined;
+  let [running, expiresAt] = [false, 0];
+  return (renew) => {
+    if (last && (running || (!renew && Date.now() < expiresAt))) return last;
+    [running, expiresAt] = [true, 0];
+    last = runExecPlugin(exec, about)
+      .then((credential) => {
+        expiresAt = Date.parse(credential.expirationTimestamp ?? '') || Infinity;
+        return credential;
+      })
+      .finally(() => (running = false));
+    return last;
+  };
 }
 
 async function credentialsOf(
   config: KubeConfig,
   { name, tokenFile, impersonateGroups }: FullUser,
+  fromPlugin?: Promise<ExecCredential>,
 ): Promise<Credentials> {
-  const options: RequestOptions = {};
   try {
+    const { token, clientCertificateData, clientKeyData } = (await fromPlugin) ?? {};
+    const options: RequestOptions = { cert: clientCertificateData, key: clientKeyData };
     await config.applyToHTTPSOptions(options);
     const headers = Object.fromEntries(
       Object.entries(options.headers ?? {}).map(([key, value]) => [key.toLowerCase(), value as string | string[]]),
     );
     if (options.auth) headers.authorization = `Basic ${Buffer.from(options.auth).toString('base64')}`;
+    if (token) headers.authorization = `Bearer ${token}`;
     if (tokenFile) headers.authorization = `Bearer ${readFileSync(tokenFile, 'utf8').trim()}`;
     if (impersonateGroups) headers['impersonate-group'] = impersonateGroups;
     const { ca, cert, key, servername, rejectUnauthorized = true } = options;

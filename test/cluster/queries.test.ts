@@ -172,6 +172,20 @@ describe('kubeconfig', () => {
     for (const KUBECONFIG of ['kube/file', 'kube/exec']) await expectAdmin(cwd, { KUBECONFIG });
   });
 
+  test('an exec plugin runs once, speaks to the user, and its output is never quoted', async () => {
+    const plugin = (script) => ({ exec: { command: '/bin/sh', args: ['-c', script] } });
+    const cwd = folderWith({
+      good: withUser(plugin(`echo Log in at the portal >&2; echo '{"status": {"token": "${cluster.tokens.admin}"}}'`)),
+      garbled: withUser(plugin('echo secret-token')),
+      absent: withUser({ exec: { command: 'no-such-plugin', installHint: 'Ask your admin for it.' } }),
+    });
+    expect(await probe(cwd, { KUBECONFIG: 'good' })).toMatchObject({ code: 0, stderr: 'Log in at the portal\n' });
+    const garbled = await probe(cwd, { KUBECONFIG: 'garbled' });
+    expect(garbled).toMatchObject({ code: 2, stderr: expect.stringContaining('printed no ExecCredential') });
+    expect(garbled.stderr).not.toContain('secret-token');
+    expect((await probe(cwd, { KUBECONFIG: 'absent' })).stderr).toContain('Ask your admin for it.');
+  });
+
   async function listen(server) {
     onTestFinished(() => server.close().closeAllConnections());
     await once(server.listen(0, '127.0.0.1'), 'listening');
