@@ -28,6 +28,8 @@ export const LABELS = {
   claim: `${GROUP}/claim`,
   released: `${GROUP}/released`,
   olmGate: `${GROUP}/olm-gate`,
+  /** On the ConfigMap of a bundle that OLM is installing. */
+  held: `${GROUP}/held`,
   /** On Remit's CRDs. */
   api: `${GROUP}/api`,
 } as const;
@@ -38,6 +40,7 @@ export const ANNOTATIONS = {
   approvedAt: `${GROUP}/approved-at`,
   signature: `${GROUP}/signature`,
   gate: `${GROUP}/gate`,
+  heldFor: `${GROUP}/held-for`,
   installedBy: `${GROUP}/installed-by`,
   inventory: `${GROUP}/inventory`,
   namespaceLabels: `${GROUP}/namespace-labels`,

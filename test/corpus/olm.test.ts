@@ -6,6 +6,7 @@ import { load } from 'js-yaml';
 import { beforeAll, expect, test } from 'vitest';
 import { CONFIG_MAP, NAMESPACE } from '../../src/api/objects.js';
 import { CSV, INSTALL_PLAN, OPERATOR_GROUP } from '../../src/controller/olm/kinds.js';
+import { pathOf } from '../../src/kube/client.js';
 import { useRemit } from '../support/cluster.js';
 import { corpus } from '../support/corpus.js';
 import { account, clusterRole, csv, RBAC, rule, yaml } from '../support/manifests.js';
@@ -205,6 +206,41 @@ test('a user who may patch InstallPlans cannot get round the gate', async () => 
 
   expect(await cluster.apply(subscription('Manual'), '--as=clicker')).toContain('created');
   await expect(clicker.patch(INSTALL_PLAN, free.ref, { spec: { approved: true } })).resolves.toBeDefined();
+});
+
+test('the bundle of an approved plan cannot be swapped until OLM has finished', async () => {
+  const namespace = await gatedNamespace();
+  await cluster.give('swapper', [rule('*', 'configmaps')], namespace);
+  const swapper = cluster.admin.as('swapper');
+  const plan = await planFor(namespace, [demo([rule('get', 'pods')])], 'plain');
+  const bundleRef = { name: `${plan.ref.name}-0`, namespace };
+  const edit = (patch) => swapper.patch(CONFIG_MAP, bundleRef, patch);
+  const swap = (rules) => edit({ data: { '0.yaml': demo(rules)[0] } });
+  await expect.poll(plan.message).toContain('awaits approval');
+
+  // Swapped after the gate read it: the approval of what was shown does not let the plan through.
+  await swap([rule('get', 'secrets')]);
+  await approve('demo', namespace);
+  await expect.poll(async () => (await cluster.remit(['status', 'demo', '-n', namespace])).stdout).toContain('secrets');
+  expect(await plan.approved()).toBe(false);
+  await approve('demo', namespace);
+  await expect.poll(plan.approved).toBe(true);
+
+  const phase = (name) => cluster.admin.as('olm').patch(INSTALL_PLAN, plan.ref, { status: { phase: name } }, 'status');
+  await phase('Installing');
+  await cluster.controller.whileDown(async () => {});
+  await cluster.controller.settle();
+  const attempts = [
+    () => swap([rule('*', '*', '*')]),
+    () => edit({ metadata: { labels: null } }),
+    () => swapper.delete(CONFIG_MAP, bundleRef),
+    () => swapper.request('DELETE', pathOf(CONFIG_MAP, { namespace })),
+  ];
+  for (const attempt of attempts) await expect(attempt()).rejects.toThrow('ValidatingAdmissionPolicy');
+
+  await phase('Complete');
+  await expect.poll(async () => (await cluster.admin.get(CONFIG_MAP, bundleRef)).metadata.labels).toBeUndefined();
+  await expect(swapper.delete(CONFIG_MAP, bundleRef)).resolves.toBeDefined();
 });
 
 test('a hand-made CSV gets its report, and adopting it lets an equal upgrade through', async () => {

@@ -233,3 +233,42 @@ spec:
   policyName: remit-olm-groups
   validationActions:
     - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-olm-bundles
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - configmaps
+    objectSelector:
+      matchExpressions:
+        - key: kube-remit.io/held
+          operator: Exists
+  matchConditions:
+    - name: not-the-controller
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+  validations:
+    - expression: authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('escalate').allowed()
+      message: Remit approved an InstallPlan for this bundle as it is, so it cannot change until OLM has finished
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: remit-olm-bundles
+spec:
+  policyName: remit-olm-bundles
+  validationActions:
+    - Deny

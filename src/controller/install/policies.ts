@@ -14,6 +14,8 @@ interface Policy {
   unless: string;
   message: string;
   inGatedNamespaces?: boolean;
+  /** It is only about objects with this label, and covers deleting them too. */
+  freezesLabelled?: string;
 }
 
 const IS_CLUSTER_ADMIN = "authorizer.group('*').resource('*').check('*').allowed()";
@@ -86,33 +88,45 @@ const POLICIES: Policy[] = [
     message:
       "this namespace is gated, and an OperatorGroup decides how far its operators' permissions reach, so only cluster admins may write it",
   },
+  {
+    name: 'olm-bundles',
+    group: '',
+    resources: ['configmaps'],
+    freezesLabelled: LABELS.held,
+    unless: IS_OLM_OR_ADMIN,
+    message: 'Remit approved an InstallPlan for this bundle as it is, so it cannot change until OLM has finished',
+  },
 ];
 
+const hasLabel = (key: string): object => ({ matchExpressions: [{ key, operator: 'Exists' }] });
+
 export function admissionPolicies(namespace: string): KubeObject[] {
-  return POLICIES.flatMap(({ name: suffix, group, resources, when, unless, message, inGatedNamespaces }) => {
-    const metadata = { name: `remit-${suffix}` };
-    const spec = {
-      failurePolicy: 'Fail',
-      matchConstraints: {
-        resourceRules: [{ apiGroups: [group], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources }],
-        namespaceSelector: inGatedNamespaces
-          ? { matchExpressions: [{ key: LABELS.olmGate, operator: 'Exists' }] }
-          : undefined,
-      },
-      matchConditions: [
-        { name: 'not-the-controller', expression: `request.userInfo.username != '${controllerUser(namespace)}'` },
-        ...(when ? [{ name: 'concerns-remit', expression: when }] : []),
-      ],
-      validations: [{ expression: unless, message, reason: 'Forbidden' }],
-    };
-    return [
-      { apiVersion: ADMISSION_API, kind: 'ValidatingAdmissionPolicy', metadata, spec },
-      {
-        apiVersion: ADMISSION_API,
-        kind: 'ValidatingAdmissionPolicyBinding',
-        metadata,
-        spec: { policyName: metadata.name, validationActions: ['Deny'] },
-      },
-    ];
-  });
+  return POLICIES.flatMap(
+    ({ name: suffix, group, resources, when, unless, message, inGatedNamespaces, freezesLabelled }) => {
+      const operations = ['CREATE', 'UPDATE', ...(freezesLabelled ? ['DELETE'] : [])];
+      const metadata = { name: `remit-${suffix}` };
+      const spec = {
+        failurePolicy: 'Fail',
+        matchConstraints: {
+          resourceRules: [{ apiGroups: [group], apiVersions: ['*'], operations, resources }],
+          namespaceSelector: inGatedNamespaces ? hasLabel(LABELS.olmGate) : undefined,
+          objectSelector: freezesLabelled && hasLabel(freezesLabelled),
+        },
+        matchConditions: [
+          { name: 'not-the-controller', expression: `request.userInfo.username != '${controllerUser(namespace)}'` },
+          ...(when ? [{ name: 'concerns-remit', expression: when }] : []),
+        ],
+        validations: [{ expression: unless, message, reason: 'Forbidden' }],
+      };
+      return [
+        { apiVersion: ADMISSION_API, kind: 'ValidatingAdmissionPolicy', metadata, spec },
+        {
+          apiVersion: ADMISSION_API,
+          kind: 'ValidatingAdmissionPolicyBinding',
+          metadata,
+          spec: { policyName: metadata.name, validationActions: ['Deny'] },
+        },
+      ];
+    },
+  );
 }

@@ -12,8 +12,9 @@ import { ensure, ownerReferenceTo } from '../core/objects.js';
 import { GONE, Reconciler, together, type Action } from '../core/reconciler.js';
 import { byNamespace, Index } from '../core/tracking.js';
 import { deriveRequest, type DerivedRequest } from './derive.js';
+import { holdBundle } from './held-bundles.js';
 import { INSTALL_PLAN, isWaiting, OPERATOR_GROUP, type InstallPlan } from './kinds.js';
-import { placementIn, readInstallPlan } from './read-plan.js';
+import { bundlesOf, placementIn, readInstallPlan } from './read-plan.js';
 
 /** What a plan asks for, or why that is not known. It holds for one version of its steps and its OperatorGroup. */
 interface Reading {
@@ -114,7 +115,8 @@ export function gateInstallPlans(
     return async () => {
       if (context.cutOffAt() !== undefined)
         throw new RemitError('a cache is cut off from the API server, so nothing is approved');
-      // OLM reads a bundle's ConfigMap only when it installs, so it is read once more at the last moment.
+      // What counts is how the bundles read once nobody can change them.
+      for (const bundle of bundlesOf(plan)) await holdBundle(client, bundle, plan);
       if (sameJson((await reread()).requests, reading!.requests))
         await say(plan, 'Approved: all its permissions are approved and under the ceiling.', true)!();
     };

@@ -33,3 +33,6 @@ export const NOT_COPIED = '!olm.copiedFrom';
 
 export const isWaiting = ({ spec, metadata }: InstallPlan): boolean =>
   spec.approval === 'Manual' && !spec.approved && !metadata.deletionTimestamp;
+
+export const isFinished = ({ status }: InstallPlan): boolean =>
+  status?.phase === 'Complete' || status?.phase === 'Failed';

@@ -1,6 +1,6 @@
 // Reads an InstallPlan as OLM would execute it. Whatever cannot be read is an error, never skipped.
 import { gunzipSync } from 'node:zlib';
-import { CONFIG_MAP } from '../../api/objects.js';
+import { CONFIG_MAP, keyOf } from '../../api/objects.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Placement } from '../../packages/install-modes.js';
 import { formatMiB, LIMITS } from '../../packages/limits.js';
@@ -44,11 +44,7 @@ export async function readInstallPlan(
   const packages: Package[] = [];
   for (const [name, steps] of groups) {
     const parsed = steps.map(parseStep);
-    const references = uniqueBy(
-      parsed.flatMap((step) => step.reference ?? []),
-      (reference) => JSON.stringify(reference),
-    );
-    const unpacked = await Promise.all(references.map((reference) => readBundle(client, reference)));
+    const unpacked = await Promise.all(referencesIn(parsed).map((reference) => readBundle(client, reference)));
     const pkg = packageOfManifests(
       name,
       [...parsed.flatMap(({ manifests }) => manifests), ...unpacked.flat()],
@@ -65,10 +61,21 @@ interface Reference {
   namespace: string;
 }
 
-function parseStep({ resource: { kind, name, group, version, manifest = '' } }: Step): {
+interface ParsedStep {
   manifests: Manifest[];
   reference?: Reference;
-} {
+}
+
+const referencesIn = (steps: readonly ParsedStep[]): Reference[] =>
+  uniqueBy(
+    steps.flatMap(({ reference }) => reference ?? []),
+    keyOf,
+  );
+
+/** The ConfigMaps that a plan's steps refer to. */
+export const bundlesOf = ({ status }: InstallPlan): Reference[] => referencesIn((status?.plan ?? []).map(parseStep));
+
+function parseStep({ resource: { kind, name, group, version, manifest = '' } }: Step): ParsedStep {
   const file = `the step ${kind} ${name}`;
   let value: unknown;
   try {
