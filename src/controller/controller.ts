@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { KubeClient } from '../kube/client.js';
 import { Election } from '../kube/lease.js';
 import { waitFor } from '../kube/wait.js';
+import { Registration } from './admission/registration.js';
 import { manageSecrets } from './admission/secrets.js';
 import { webhookServer } from './admission/server.js';
 import { ApprovalModel } from './approvals/model.js';
@@ -48,13 +49,18 @@ export async function runController(client: KubeClient, options: ControllerOptio
 
   const cluster = new ClusterView(caches);
   const tenancy = new TenancyModel(caches, cluster, () => removal.installation);
-  const secrets = manageSecrets(context, options.certificateLifetimeMs, (pair) => webhooks.setSecureContext(pair));
+  const registration = new Registration(context);
+  const secrets = manageSecrets(context, registration, options.certificateLifetimeMs, (pair) =>
+    webhooks.setSecureContext(pair),
+  );
   const approvals = new ApprovalModel(context, {
     cluster,
     stampKey: secrets.stampKey,
     tenantCeiling: (view) => tenantCeiling(tenancy, view),
   });
-  const webhooks = webhookServer(context, { reviewer: client, caches, approvals }, tenancy, secrets.keyForStamping);
+  const webhooks = webhookServer(context, registration, { reviewer: client, caches, approvals }, tenancy, () =>
+    secrets.stampKey()!,
+  );
   const writer = new RbacWriter(context);
   startApprovals(context, writer, approvals, cluster);
   startTenancy(context, writer, tenancy);

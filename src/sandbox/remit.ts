@@ -1,4 +1,5 @@
 // Remit in a local control plane, with the controller started as its pod would be.
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { ROLE, ROLE_BINDING } from '../api/objects.js';
 import { bindingObject, roleObject } from '../api/rbac-builders.js';
@@ -59,7 +60,7 @@ export async function installRemit(plane: ControlPlane, options: ReplicaOptions 
   const { admin } = plane;
   const namespace = DEFAULT_NAMESPACE;
   const webhookPort = options.webhookPort ?? (await freePort());
-  await install(admin, { namespace, webhookUrl: `https://${LOOPBACK}:${webhookPort}` });
+  await install(admin, { namespace, webhookUrl: `https://${LOOPBACK}:${webhookPort}/${randomUUID()}` });
   const replica = await startReplica(plane, { ...options, webhookPort });
 
   const probe = { name: 'policy-probe', namespace };

@@ -1,12 +1,10 @@
 // Each guard, refusing and allowing.
-import { request as httpsRequest } from 'node:https';
-import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { PERMISSION_APPROVAL, PERMISSION_PLAN, PERMISSION_REQUEST } from '../../src/api/approval-kinds.js';
 import { CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SECRET } from '../../src/api/objects.js';
 import { useRemit } from '../support/cluster.js';
-import { everywhere, here, MAY_APPROVE, REMIT_GROUP, within, persistently } from '../support/installed.js';
+import { everywhere, here, MAY_APPROVE, persistently, REMIT_GROUP, within } from '../support/installed.js';
 import { binding, clusterRole, RBAC, role, rule, user } from '../support/manifests.js';
 
 const cluster = useRemit();
@@ -81,14 +79,7 @@ describe('an approver must hold', () => {
       );
     await app.approve({ ...here(PODS), expiresAt: inHours(1) }, approver);
     await cluster.give(approver.name, [PODS], app.namespace);
-    await expect
-      .poll(() =>
-        app.approve(here(PODS), approver).then(
-          () => true,
-          () => false,
-        ),
-      )
-      .toBe(true);
+    await persistently(() => app.approve(here(PODS), approver));
   });
 });
 
@@ -154,7 +145,6 @@ describe('the stamp', () => {
         const copy = await app.approve(here(PODS), nobody, metadata);
         await expect.poll(() => phaseOf(copy), { message: metadata.name }).toBe('Invalid');
       }
-      expect((await callWebhook(genuine)).response.allowed).toBe(false);
       await cluster.ceiling(standing.namespace, { maximumPermissions: [PODS] });
       await expect
         .poll(async () => [await standing.can('get', 'pods'), await standing.can('get', 'secrets')])
@@ -163,28 +153,6 @@ describe('the stamp', () => {
     await cluster.controller.settle();
     expect(await app.can('get', 'pods')).toBe(false);
   });
-
-  /** What anyone who can reach the webhook's port could send. */
-  async function callWebhook(object) {
-    const { data } = await cluster.admin.get(SECRET, { name: 'remit-keys', namespace: 'remit-system' });
-    const body = JSON.stringify({
-      request: {
-        uid: 'x',
-        kind: { kind: object.kind },
-        userInfo: { username: 'admin', groups: ['system:masters'] },
-        object,
-      },
-    });
-    const target = {
-      host: '127.0.0.1',
-      port: cluster.controller.current().webhookPort,
-      path: '/mutate',
-      method: 'POST',
-      ca: atob(data['tls.crt']),
-      agent: false,
-    };
-    return json(await new Promise((resolve, reject) => httpsRequest(target, resolve).on('error', reject).end(body)));
-  }
 
   test('must be as old as its object, even for a controller that never saw the original', async () => {
     const app = await cluster.application(here(PODS));

@@ -10,7 +10,7 @@ webhooks:
     admissionReviewVersions:
       - v1
     clientConfig:
-      url: {{ .Values.webhookUrl }}/mutate
+      url: {{ .Values.webhookUrl }}/approvals
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10
@@ -33,7 +33,7 @@ webhooks:
     admissionReviewVersions:
       - v1
     clientConfig:
-      url: {{ .Values.webhookUrl }}/mutate
+      url: {{ .Values.webhookUrl }}/owners
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10
@@ -60,7 +60,7 @@ webhooks:
     admissionReviewVersions:
       - v1
     clientConfig:
-      url: {{ .Values.webhookUrl }}/validate
+      url: {{ .Values.webhookUrl }}/tenancy
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10
@@ -100,7 +100,6 @@ webhooks:
       service:
         name: remit
         namespace: "{{ .Release.Namespace }}"
-        path: /mutate
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10
@@ -126,7 +125,6 @@ webhooks:
       service:
         name: remit
         namespace: "{{ .Release.Namespace }}"
-        path: /mutate
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10
@@ -156,7 +154,6 @@ webhooks:
       service:
         name: remit
         namespace: "{{ .Release.Namespace }}"
-        path: /validate
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 10

@@ -1,19 +1,15 @@
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
-import { GROUP } from '../../api/names.js';
 import { SECRET, type DataObject } from '../../api/objects.js';
 import type { KeyPair } from '../../kube/certificates.js';
-import { pathOf } from '../../kube/client.js';
-import { RemitError } from '../../rbac/errors.js';
 import type { Context } from '../core/context.js';
-import { Reconciler, together, type Action } from '../core/reconciler.js';
-import { NAMES, WEBHOOK_KINDS } from '../install/names.js';
+import { Reconciler, type Action } from '../core/reconciler.js';
+import { NAMES } from '../install/names.js';
+import type { Registration } from './registration.js';
 
 type Content = Partial<Record<'stamp.key' | 'tls.crt' | 'tls.key' | 'next.crt' | 'next.key' | 'previous.crt', string>>;
 
 export interface Secrets {
   stampKey: () => string | undefined;
-  /** The key, but only while the API server is set to call the webhook: anyone else who calls it can claim to be anyone. */
-  keyForStamping: () => string;
   servingPair(): KeyPair | undefined;
 }
 
@@ -29,11 +25,14 @@ const recode = (values: Content, from: BufferEncoding, to: BufferEncoding): Reco
  * Keeps the signing key and the webhook certificate in a Secret that all replicas follow. A new certificate is
  * trusted first and served later, so that no request is refused while it changes.
  */
-export function manageSecrets(context: Context, lifetimeMs: number, onPair: (pair: KeyPair) => void): Secrets {
+export function manageSecrets(
+  context: Context,
+  registration: Registration,
+  lifetimeMs: number,
+  onPair: (pair: KeyPair) => void,
+): Secrets {
   const { client, namespace } = context;
-  const named = (name: string): { fieldSelector: string } => ({ fieldSelector: `metadata.name=${name}` });
-  const secrets = context.informerFor(SECRET, { namespace, ...named(NAMES.secret) });
-  const configurations = WEBHOOK_KINDS.map((kind) => context.informerFor(kind, named(NAMES.webhooks)));
+  const secrets = context.informerFor(SECRET, { namespace, fieldSelector: `metadata.name=${NAMES.secret}` });
   // The last good content outlives its Secret, so that serving goes on until a new one is there.
   let content: Content = {};
   let trustedSince: number | undefined;
@@ -76,19 +75,7 @@ export function manageSecrets(context: Context, lifetimeMs: number, onPair: (pai
     const caBundle = Buffer.from([content['tls.crt'], content['next.crt'], content['previous.crt']].join('')).toString(
       'base64',
     );
-    const trust = configurations.map((informer) => {
-      const configuration = informer.get(NAMES.webhooks);
-      const body = (configuration?.webhooks ?? []).flatMap(({ clientConfig }, at) =>
-        clientConfig.caBundle === caBundle
-          ? []
-          : [{ op: 'add', path: `/webhooks/${at}/clientConfig/caBundle`, value: caBundle }],
-      );
-      const options = { body, headers: { 'content-type': 'application/json-patch+json' } };
-      return body.length > 0
-        ? () => client.request('PATCH', pathOf(informer.kind, { name: NAMES.webhooks }), options)
-        : undefined;
-    });
-    const untrusted = together(trust);
+    const untrusted = registration.complete(caBundle);
     trustedSince = untrusted ? undefined : (trustedSince ?? Date.now());
     if (untrusted) return untrusted;
 
@@ -109,18 +96,13 @@ export function manageSecrets(context: Context, lifetimeMs: number, onPair: (pai
 
   const reconciler = new Reconciler(context, { name: 'secrets', concurrency: 1, unguarded: true, plan });
   reconciler.follow(secrets, () => NAMES.secret).wake(NAMES.secret);
-  for (const informer of configurations) reconciler.follow(informer, () => NAMES.secret);
+  for (const informer of registration.informers) reconciler.follow(informer, () => NAMES.secret);
   context.metrics.gauge(
     'remit_certificate_expiry_seconds',
     'When the webhook certificate expires, as Unix time.',
     () => (content['tls.crt'] ? Date.parse(new X509Certificate(content['tls.crt']).validTo) / 1000 : 0),
   );
-  const keyForStamping = (): string => {
-    if (configurations[0]!.get(NAMES.webhooks)?.webhooks?.some(({ name }) => name === `approvals.${GROUP}`))
-      return content['stamp.key']!;
-    throw new RemitError("Remit's webhook configuration is absent, so nothing is stamped");
-  };
-  return { stampKey: () => content['stamp.key'], keyForStamping, servingPair: pair };
+  return { stampKey: () => content['stamp.key'], servingPair: pair };
 }
 
 /** A Secret that someone has emptied or damaged is replaced. */

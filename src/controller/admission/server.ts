@@ -9,6 +9,7 @@ import type { TenancyModel } from '../tenancy/model.js';
 import { admitApproval } from './approvals.js';
 import { Author, type Authority } from './author.js';
 import { deny, type Decision, type Handler } from './decision.js';
+import type { Registration } from './registration.js';
 import { admitBinding, admitOrganizationTemplate, admitProjectTemplate, admitRole } from './roles.js';
 import { addCreatorAsOwner, admitOrganization, admitProject } from './tenants.js';
 
@@ -26,29 +27,30 @@ const MAX_BODY_BYTES = 7 << 20;
 
 export function webhookServer(
   context: Context,
+  registration: Registration,
   authority: Authority,
   tenancy: TenancyModel,
   stampKey: () => string,
 ): Server {
   const handlers: Record<string, Handler<never>> = {
-    '/mutate/PermissionApproval': admitApproval(stampKey, () => context.client.serverTime()),
-    '/mutate/Organization': addCreatorAsOwner,
-    '/mutate/Project': addCreatorAsOwner,
-    '/validate/Organization': admitOrganization(tenancy),
-    '/validate/Project': admitProject(tenancy),
-    '/validate/OrganizationRoleTemplate': admitOrganizationTemplate,
-    '/validate/ProjectRoleTemplate': admitProjectTemplate(tenancy),
-    '/validate/OrganizationRole': admitRole(tenancy),
-    '/validate/ProjectRole': admitRole(tenancy),
-    '/validate/OrganizationRoleBinding': admitBinding(tenancy),
-    '/validate/ProjectRoleBinding': admitBinding(tenancy),
+    'approvals/PermissionApproval': admitApproval(stampKey, () => context.client.serverTime()),
+    'owners/Organization': addCreatorAsOwner,
+    'owners/Project': addCreatorAsOwner,
+    'tenancy/Organization': admitOrganization(tenancy),
+    'tenancy/Project': admitProject(tenancy),
+    'tenancy/OrganizationRoleTemplate': admitOrganizationTemplate,
+    'tenancy/ProjectRoleTemplate': admitProjectTemplate(tenancy),
+    'tenancy/OrganizationRole': admitRole(tenancy),
+    'tenancy/ProjectRole': admitRole(tenancy),
+    'tenancy/OrganizationRoleBinding': admitBinding(tenancy),
+    'tenancy/ProjectRoleBinding': admitBinding(tenancy),
   };
 
   const decide = async (
-    path: string,
+    webhook: string,
     { kind: { kind }, userInfo, object, oldObject, dryRun = false }: AdmissionRequest,
   ): Promise<Decision> => {
-    const handler = handlers[`${path}/${kind}`];
+    const handler = handlers[`${webhook}/${kind}`];
     if (!handler) return deny(`Remit has no webhook for ${kind}`);
     let decision: Decision;
     try {
@@ -73,11 +75,11 @@ export function webhookServer(
     return decision;
   };
 
-  const answer = async (incoming: IncomingMessage): Promise<string> => {
+  const answer = async (webhook: string, incoming: IncomingMessage): Promise<string> => {
     if (!(Number(incoming.headers['content-length']) <= MAX_BODY_BYTES))
       throw new Error('the body has no length, or is too long');
     const { request } = (await json(incoming)) as { request: AdmissionRequest };
-    const decision = await decide(incoming.url!.split('?')[0]!, request);
+    const decision = await decide(webhook, request);
     const detail = decision.allowed
       ? decision.patch && {
           patchType: 'JSONPatch',
@@ -93,7 +95,9 @@ export function webhookServer(
 
   // The API server keeps idle connections for 90 s; closing one first could cut off a request that is just starting.
   return createServer({ keepAliveTimeout: 120_000, handshakeTimeout: 10_000, noDelay: true }, (incoming, response) => {
-    answer(incoming).then(
+    const webhook = registration.webhookAt(incoming.url!.split('?')[0]!);
+    if (!webhook) return void response.writeHead(404).end();
+    answer(webhook, incoming).then(
       (body) => response.writeHead(200, { 'content-type': 'application/json' }).end(body),
       () => response.writeHead(400).end(),
     );

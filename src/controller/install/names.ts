@@ -15,8 +15,13 @@ export const NAMES = {
 
 export const PORTS = { webhook: 9443, health: 8080 };
 
+export interface Webhook {
+  name: string;
+  clientConfig: { caBundle?: string; url?: string; service?: { path?: string } };
+}
+
 export interface WebhookConfiguration extends KubeObject {
-  webhooks?: { name: string; clientConfig: { caBundle?: string } }[];
+  webhooks?: Webhook[];
 }
 
 export const ADMISSION_API = 'admissionregistration.k8s.io/v1';

@@ -6,10 +6,11 @@ import { controllerUser, NAMES, WEBHOOK_KINDS } from './names.js';
 const differs = (path: string): string => `object.${path} != oldObject.${path}`;
 
 export function webhookConfigurations(namespace: string, url: string | undefined): KubeObject[] {
-  const webhook = (name: string, path: string, resources: string[], onUpdateIf?: string): object => ({
+  const webhook = (name: string, resources: string[], onUpdateIf?: string): object => ({
     name: `${name}.${GROUP}`,
     admissionReviewVersions: ['v1'],
-    clientConfig: url ? { url: url + path } : { service: { name: NAMES.service, namespace, path } },
+    // The controller adds the CA bundle, and to a Service a secret path.
+    clientConfig: url ? { url: `${url}/${name}` } : { service: { name: NAMES.service, namespace } },
     failurePolicy: 'Fail',
     sideEffects: 'None',
     timeoutSeconds: 10,
@@ -40,13 +41,13 @@ export function webhookConfigurations(namespace: string, url: string | undefined
     {
       ...mutating,
       webhooks: [
-        webhook('approvals', '/mutate', ['permissionapprovals'], stampChanges),
-        webhook('owners', '/mutate', ['organizations', 'projects']),
+        webhook('approvals', ['permissionapprovals'], stampChanges),
+        webhook('owners', ['organizations', 'projects']),
       ],
     },
     {
       ...validating,
-      webhooks: [webhook('tenancy', '/validate', tenancy, `${differs('spec')} || ${differs('metadata.?labels')}`)],
+      webhooks: [webhook('tenancy', tenancy, `${differs('spec')} || ${differs('metadata.?labels')}`)],
     },
   ];
   return configurations;
