@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { IMAGE_NODE_FLAGS } from './image-flags.js';
 
-/** Remit uses this library for kubeconfigs alone; its generated API would cost each cluster command half a second. */
+/** Remit uses this library for kubeconfigs alone; its generated API and its fetch would slow each cluster command. */
 const withoutGeneratedApi = {
   name: 'without-generated-api',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\.?\// }, ({ path, resolveDir }) => {
-      const file = join(resolveDir, path);
-      return /client-node[/\\]dist[/\\]gen[/\\]/.test(file) ? { path: file, sideEffects: false } : undefined;
-    });
+    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer }) =>
+      /client-node[/\\]dist[/\\]config\.js$/.test(importer) ? { path: 'unused', namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
 
@@ -29,14 +29,16 @@ const lazyChildProcess = {
   },
 };
 
-const withoutClusterCommands = {
-  name: 'without-cluster-commands',
+/** Keeps the actions of the commands in these folders of src/cli, and leaves out the others. */
+const onlyCommandsIn = (folders) => ({
+  name: 'only-some-commands',
   setup(bundler) {
-    const isClusterAction = ({ kind, importer }) =>
-      kind === 'dynamic-import' && /cli[/\\](query|approvals|tenants|serve)[/\\]/.test(importer);
-    bundler.onResolve({ filter: /^\./ }, (found) => (isClusterAction(found) ? { external: true } : undefined));
+    bundler.onResolve({ filter: /^\./ }, ({ kind, importer }) => {
+      const folder = /cli[/\\](\w+)[/\\]commands\.ts$/.exec(importer)?.[1];
+      return kind === 'dynamic-import' && folder && !folders.includes(folder) ? { external: true } : undefined;
+    });
   },
-};
+});
 
 /** The licences of the packages that went into the bundles. */
 function noticesFor(results) {
@@ -69,8 +71,8 @@ const page = await build({
   minify: true,
   target: 'es2023',
 });
-// Each module costs start-up time, so the command is one script, and the offline commands a smaller one.
-async function bundleCommand(name, ...plugins) {
+// Each module costs start-up time, so each family of commands is one script with no more than it needs.
+async function bundleCommands(name, ...folders) {
   const outfile = `dist/bin/${name}.js`;
   const result = await build({
     ...common,
@@ -81,7 +83,7 @@ async function bundleCommand(name, ...plugins) {
     lineLimit: 200,
     platform: 'node',
     target: 'node20.19',
-    plugins: [withoutGeneratedApi, lazyChildProcess, ...plugins],
+    plugins: [withoutGeneratedApi, lazyChildProcess, onlyCommandsIn(folders)],
     supported: { 'dynamic-import': false },
     banner: { js: "(function (require, __filename, __dirname) { 'use strict';" },
     footer: { js: '})' },
@@ -91,13 +93,17 @@ async function bundleCommand(name, ...plugins) {
     throw new Error(`${outfile} must be ASCII, since it is read as Latin-1`);
   return result;
 }
-const [command] = await Promise.all([bundleCommand('all'), bundleCommand('offline', withoutClusterCommands)]);
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor([page, command]));
+const commands = await Promise.all([
+  bundleCommands('offline', 'review', 'cut'),
+  bundleCommands('cluster', 'query', 'approvals', 'tenants'),
+  bundleCommands('serve', 'serve'),
+]);
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor([page, ...commands]));
 writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
 copyFileSync('src/cli/launcher.cjs', 'dist/bin/remit.js');
 chmodSync('dist/bin/remit.js', 0o755);
 
-// One run of each records the functions that it calls. The last three fail, but only after loading what they need.
+// One run of each records the functions that it calls. Those without a cluster or a log fail, but only after loading what they need.
 const [bundle, v1, v2] = ['olm-bundle', 'backup-operator/v1.yaml', 'backup-operator/v2.yaml'].map(
   (path) => `examples/${path}`,
 );
@@ -111,6 +117,8 @@ const warmUps = [
   ['aggregate', bundle],
   ['trim', v1, '--audit-log', v1],
   ['controller', '--kubeconfig', 'dist/absent'],
+  ['who-can', 'get', 'pods', '--source', bundle],
+  ['ui', '--kubeconfig', 'dist/absent'],
   ['install', 'a', v1, '--kubeconfig', 'dist/absent'],
 ];
 for (const args of warmUps) {

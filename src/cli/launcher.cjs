@@ -5,9 +5,11 @@ const { readFileSync, writeFileSync } = require('node:fs');
 const { Script } = require('node:vm');
 
 const OFFLINE = ['review', 'diff', 'lock', 'check', 'render', 'aggregate', 'trim'];
-const command = [...OFFLINE, 'controller'].includes(process.argv[2]) ? process.argv[2] : 'all';
-const filename = `${__dirname}/${OFFLINE.includes(command) ? 'offline' : 'all'}.js`;
-const cache = `${__dirname}/${command}.bytecode`;
+const SERVE = ['controller', 'ui', 'sandbox'];
+const command = process.argv.slice(2).find((word) => word !== '--');
+const bundle = OFFLINE.includes(command) ? 'offline' : SERVE.includes(command) ? 'serve' : 'cluster';
+const filename = `${__dirname}/${bundle}.js`;
+const cache = `${__dirname}/${[...OFFLINE, 'controller', 'who-can'].includes(command) ? command : bundle}.bytecode`;
 
 const recording = process.env.REMIT_RECORD_BYTECODE;
 const script = new Script(readFileSync(filename, 'latin1'), {

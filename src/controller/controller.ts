@@ -31,6 +31,7 @@ export interface ControllerOptions {
 }
 
 const FINISH_WRITES_MS = 2000;
+const FOREVER = { timeoutMs: Infinity, intervalMs: 20 };
 
 /** Runs one replica until `stop` aborts. Every replica serves the webhooks; the one that holds the Lease writes. */
 export async function runController(client: KubeClient, options: ControllerOptions, stop: AbortSignal): Promise<void> {
@@ -87,19 +88,20 @@ export async function runController(client: KubeClient, options: ControllerOptio
   let stopHealth: StopListening | undefined;
   let stopWebhooks: StopListening | undefined;
 
+  // The CRDs are read after the caches: only then does their being there show that no list came back emptied.
+  const campaignOnceInstalled = async (): Promise<void> => {
+    const hasRead = async (): Promise<boolean> =>
+      campaigning.signal.aborted || (await removal.absentKinds().catch(() => undefined)) !== undefined;
+    await waitFor('the CRDs', hasRead, FOREVER);
+    await election.run(campaigning.signal);
+  };
   const start = async (): Promise<void> => {
     stopHealth = await listen(health, options.healthPort, host);
     for (const informer of informers) void informer.run(watching.signal);
     await Promise.all(informers.map(({ synced }) => synced));
-    const forever = { timeoutMs: Infinity, intervalMs: 20 };
-    await waitFor(
-      'the CRDs',
-      async () => stop.aborted || (await removal.absentKinds().catch(() => undefined)),
-      forever,
-    );
     log.info('caches synced');
-    campaign = election.run(campaigning.signal);
-    await waitFor('a certificate', () => Promise.resolve(stop.aborted || secrets.servingPair()), forever);
+    campaign = campaignOnceInstalled();
+    await waitFor('a certificate', () => Promise.resolve(stop.aborted || secrets.servingPair()), FOREVER);
     if (stop.aborted) return;
     stopWebhooks = await listen(webhooks, options.webhookPort, host);
     log.info({ port: options.webhookPort }, 'serving webhooks');

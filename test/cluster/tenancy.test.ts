@@ -180,6 +180,7 @@ test('whoever creates an Organization owns it, and works in it with no admin', a
     code: 0,
     stdout: expect.stringContaining('org-startup--web'),
   });
+  expect((await remit('project', 'list', '-n', 'default')).stderr).toContain('not that of an organization');
   expect((await remit('project', 'describe', 'web')).stdout).toMatch(/owner +User founder\n +owner +User partner/);
   expect(
     await cluster.apply(

@@ -45,9 +45,10 @@ export function listOrganizations(flags: TenantFlags): Promise<void> {
 
 export function listProjects(flags: TenantFlags): Promise<void> {
   return withCluster(flags, async (client) => {
-    const organizations = flags.org
-      ? [await tenants.requireOrganization(client, flags.org)]
-      : await (flags.all ? tenants.visibleOrganizations : tenants.myOrganizations)(client);
+    const organizations =
+      (flags.org ?? flags.namespace)
+        ? [await tenants.requireOrganization(client, flags.org, flags.namespace)]
+        : await (flags.all ? tenants.visibleOrganizations : tenants.myOrganizations)(client);
     const lists = await Promise.all(
       organizations.map((organization) => (flags.all ? tenants.projectsIn : tenants.myProjects)(client, organization)),
     );
@@ -79,7 +80,7 @@ export function createOrganization(name: string, flags: TenantFlags): Promise<vo
 
 export function createProject(name: string, flags: TenantFlags): Promise<void> {
   return withCluster(flags, async (client) => {
-    const organization = await tenants.requireOrganization(client, flags.org);
+    const organization = await tenants.requireOrganization(client, flags.org, flags.namespace);
     const home = organization.status?.namespace;
     if (!home)
       throw new RemitError(
@@ -105,7 +106,7 @@ export function describe(
   return withCluster(flags, async (client) => {
     const detail = await tenants.describeTenant(
       client,
-      await tenants.requireOrganization(client, organization),
+      await tenants.requireOrganization(client, organization, flags.namespace),
       project,
     );
     printReport(

@@ -13,8 +13,8 @@ import type { PolicyRule } from '../../rbac/rule.js';
 import { formatSubject } from '../../rbac/subject.js';
 import { KINDS, type Feeds } from '../core/caches.js';
 import { ClusterView } from '../core/cluster-view.js';
-import { holdersIn, verdictIn } from '../tenancy/access.js';
-import { TenancyModel } from '../tenancy/model.js';
+import { holdersIn, underCeiling } from '../tenancy/access.js';
+import { scopeOf, TenancyModel } from '../tenancy/model.js';
 import { listOwn } from './application.js';
 
 /** A role's or a person's change, in the namespaces where it is the same. */
@@ -68,16 +68,26 @@ export async function impactOf(
   }
 
   const [was, willBe] = [holdingsOf(before), holdingsOf([...after.values()])];
+  // Thousands of namespaces share a few lists of rules, so each list is read once and each pair compared once.
+  const texts = new Map<PolicyRule[], string>();
+  const textOf = (rules: PolicyRule[]): string =>
+    texts.get(rules) ?? texts.set(rules, JSON.stringify(rules)).get(rules)!;
   const differences = new Map<string, Pick<Effect, 'lost' | 'gained'>>();
-  const effects = [...new Map([...was, ...willBe])].flatMap(([key, { rules: _, ...holder }]) => {
-    const [old = [], current = []] = [was, willBe].map((holdings) => holdings.get(key)?.rules.flat());
-    const texts = [old, current].map((rules) => JSON.stringify(rules));
-    if (texts[0] === texts[1]) return [];
-    const pair = texts.join();
-    if (!differences.has(pair)) differences.set(pair, { lost: missing(old, current), gained: missing(current, old) });
-    const difference = differences.get(pair)!;
-    return difference.lost.length + difference.gained.length > 0 ? [{ ...holder, ...difference }] : [];
-  });
+  const effects = [...new Map([...was, ...willBe])].flatMap(
+    ([key, { organization, who, isRole, namespace: place }]) => {
+      const [old = [], current = []] = [was, willBe].map((holdings) => holdings.get(key)?.rules);
+      const [oldText, currentText] = [old, current].map((lists) => lists.map(textOf).join());
+      if (oldText === currentText) return [];
+      const pair = `${oldText} ${currentText}`;
+      if (!differences.has(pair))
+        differences.set(pair, {
+          lost: missing(old.flat(), current.flat()),
+          gained: missing(current.flat(), old.flat()),
+        });
+      const { lost, gained } = differences.get(pair)!;
+      return lost.length + gained.length > 0 ? [{ organization, who, isRole, namespace: place, lost, gained }] : [];
+    },
+  );
   return [...groupBy(effects, ({ namespace: _, ...rest }) => JSON.stringify(rest)).values()].map((same) => {
     const { namespace: _, ...effect } = same[0]!;
     return { ...effect, namespaces: same.map((each) => each.namespace).sort() };
@@ -99,20 +109,19 @@ function holdingsOf(objects: readonly KubeObject[]): Holdings {
   const holdings: Holdings = new Map();
   for (const { metadata } of objects.filter(({ kind }) => kind === ORGANIZATION.kind)) {
     const organization = model.organization(metadata.name);
-    for (const place of organization ? model.placesOf(organization) : [])
-      for (const { role, subjects } of holdersIn(model, place))
+    if (!organization) continue;
+    const ceilings = model.ceilingsOf(organization);
+    for (const place of model.placesOf(organization))
+      for (const { role, subjects } of holdersIn(model, place)) {
+        const { acceptedRules } = underCeiling(model.rulesOf(role, place), ceilings[scopeOf(place)]);
+        const { namespace } = place;
         for (const [index, who] of [`${role.source} ${role.name}`, ...subjects.map(formatSubject)].entries()) {
-          const key = JSON.stringify([place.namespace, who]);
+          const key = `${namespace} ${who}`;
           if (!holdings.has(key))
-            holdings.set(key, {
-              organization: metadata.name,
-              who,
-              isRole: index === 0,
-              namespace: place.namespace,
-              rules: [],
-            });
-          holdings.get(key)!.rules.push(verdictIn(model, role, place).acceptedRules);
+            holdings.set(key, { organization: metadata.name, who, isRole: index === 0, namespace, rules: [] });
+          holdings.get(key)!.rules.push(acceptedRules);
         }
+      }
   }
   return holdings;
 }

@@ -46,7 +46,19 @@ export async function visibleOrganizations(client: KubeClient): Promise<kinds.Or
   return (await listOwn(client, kinds.ORGANIZATION).catch(ignoring(403))) ?? myOrganizations(client);
 }
 
-export async function requireOrganization(client: KubeClient, name: string | undefined): Promise<kinds.Organization> {
+/** By name; else the one whose namespace is `home`; else the user's only one. */
+export async function requireOrganization(
+  client: KubeClient,
+  name: string | undefined,
+  home?: string,
+): Promise<kinds.Organization> {
+  if (name === undefined && home !== undefined) {
+    const there = (await visibleOrganizations(client)).find(({ status }) => status?.namespace === home);
+    if (there) return there;
+    throw new RemitError(`namespace ${home} is not that of an organization that you can see`, {
+      hint: 'remit org list shows yours',
+    });
+  }
   const found =
     name === undefined
       ? await myOrganizations(client)
