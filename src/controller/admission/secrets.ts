@@ -35,6 +35,7 @@ export function manageSecrets(
   const secrets = context.informerFor(SECRET, { namespace, fieldSelector: `metadata.name=${NAMES.secret}` });
   // The last good content outlives its Secret, so that serving goes on until a new one is there.
   let content: Content = {};
+  let expiresAt = 0;
   let trustedSince: number | undefined;
   const pair = (): KeyPair | undefined =>
     content['tls.crt'] && content['tls.key'] ? { cert: content['tls.crt'], key: content['tls.key'] } : undefined;
@@ -44,7 +45,9 @@ export function manageSecrets(
     if (!found) return;
     const isNew = found['tls.crt'] !== content['tls.crt'];
     content = found;
-    if (isNew) onPair(pair()!);
+    if (!isNew) return;
+    expiresAt = Date.parse(new X509Certificate(found['tls.crt']!).validTo);
+    onPair(pair()!);
   });
 
   const newPair = async (): Promise<KeyPair> =>
@@ -79,10 +82,9 @@ export function manageSecrets(
     trustedSince = untrusted ? undefined : (trustedSince ?? Date.now());
     if (untrusted) return untrusted;
 
-    const { validTo } = new X509Certificate(content['tls.crt']!);
     const dueAt = content['next.crt']
       ? trustedSince! + Math.min(PROPAGATION_MS, lifetimeMs / 10)
-      : Date.parse(validTo) - lifetimeMs / 2;
+      : expiresAt - lifetimeMs / 2;
     if (Date.now() < dueAt) return void reconciler.queue.addAfter(key, dueAt - Date.now() + 1);
     if (!content['next.crt']) return async () => save(secret, await withNext(content));
     return () =>
@@ -100,7 +102,7 @@ export function manageSecrets(
   context.metrics.gauge(
     'remit_certificate_expiry_seconds',
     'When the webhook certificate expires, as Unix time.',
-    () => (content['tls.crt'] ? Date.parse(new X509Certificate(content['tls.crt']).validTo) / 1000 : 0),
+    () => expiresAt / 1000,
   );
   return { stampKey: () => content['stamp.key'], servingPair: pair };
 }

@@ -4,6 +4,7 @@ import type { ClusterView } from '../core/cluster-view.js';
 import type { Context } from '../core/context.js';
 import { isNamespaceGone } from '../core/objects.js';
 import { GONE, Reconciler } from '../core/reconciler.js';
+import { tally } from '../core/tracking.js';
 import type { RbacWriter } from '../writer/writer.js';
 import { reportApprovals } from './approval-status.js';
 import { desiredRbac } from './desired.js';
@@ -84,6 +85,6 @@ export function startApprovals(context: Context, writer: RbacWriter, model: Appr
   context.metrics.gauge(
     'remit_pending_plans',
     'Plans that await an approver.',
-    () => [...caches.plans.values()].filter(({ status }) => status?.phase === 'Pending').length,
+    tally(caches.plans, ({ status }) => status?.phase === 'Pending'),
   );
 }

@@ -160,3 +160,11 @@ export const whileLive =
 
 export const byKey = whileLive(({ metadata }: KubeObject) => [keyOf(metadata)]);
 export const byNamespace = whileLive(({ metadata }: KubeObject) => [metadata.namespace!]);
+
+/** How many objects pass a test, kept up to date so that asking costs nothing. */
+export function tally<T>(informer: Feed<T>, counts: (object: T) => boolean): () => number {
+  let total = 0;
+  const weight = (object: T | undefined): number => Number(object !== undefined && counts(object));
+  informer.subscribe((before, after) => (total += weight(after) - weight(before)));
+  return () => total;
+}

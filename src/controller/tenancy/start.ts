@@ -1,8 +1,10 @@
 import { conditionOf } from '../../api/definition.js';
 import { LABELS } from '../../api/names.js';
+import type { OrganizationRole, ProjectRole } from '../../api/tenancy-kinds.js';
 import type { Ceiling } from '../approvals/formula.js';
 import type { NamespaceView } from '../core/cluster-view.js';
 import type { Context } from '../core/context.js';
+import { tally } from '../core/tracking.js';
 import type { RbacWriter } from '../writer/writer.js';
 import { createDefaultTemplates } from './defaults.js';
 import { memberRbac, namespaceRbac, organizationRbac } from './desired.js';
@@ -60,12 +62,15 @@ export function startTenancy(context: Context, writer: RbacWriter, model: Tenanc
   reportTenants(context, model, writer);
   reportRoles(context, model);
   createDefaultTemplates(context);
+  const isDegraded = (role: OrganizationRole | ProjectRole): boolean =>
+    conditionOf(role, 'Degraded')?.status === 'True';
+  const [inOrganizations, inProjects] = [
+    tally(caches.organizationRoles, isDegraded),
+    tally(caches.projectRoles, isDegraded),
+  ];
   context.metrics.gauge(
     'remit_degraded_roles',
     'Tenant roles from which a ceiling removes something.',
-    () =>
-      [...caches.organizationRoles.values(), ...caches.projectRoles.values()].filter(
-        (role) => conditionOf(role, 'Degraded')?.status === 'True',
-      ).length,
+    () => inOrganizations() + inProjects(),
   );
 }

@@ -250,6 +250,8 @@ export class Pass {
       labels,
       annotations: { [ANNOTATIONS.owner]: this.#owner },
       ownerReferences: undefined,
+      // Nobody else may own a field, and this spares the API server from tracking who does.
+      managedFields: actual && [{}],
     };
   }
 
