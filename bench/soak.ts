@@ -14,7 +14,8 @@ const cluster = await startRemit({
 });
 const [approvals, tenancy] = [await approvalChaos(cluster, random), await tenancyChaos(cluster, random)];
 const tally = { changes: 0, checks: 0, kills: 0, restarts: 0, throttles: 0, goaways: 0 };
-const memory = [];
+/** For each fifth of the second half. The least heap that is seen is about what survives a collection. */
+const [resident, heap] = [[], []];
 
 async function round(mayKill) {
   const history = await recordRbac(cluster.admin);
@@ -48,14 +49,18 @@ try {
   // One process lives through the second half, so that a leak would show.
   for (let share = 0; share < 1; share = (Date.now() - start) / (minutes * 60_000)) {
     await round(share < 0.5);
-    if (share >= 0.5) memory[Math.floor((share - 0.5) * 10)] = Math.round(await megabytesOf(cluster));
+    if (share < 0.5) continue;
+    const fifth = Math.floor((share - 0.5) * 10);
+    resident[fifth] = Math.round(await megabytesOf(cluster));
+    heap[fifth] = Math.min(heap[fifth] ?? Infinity, (await cluster.metric('nodejs_heap_size_used_bytes')) / 2 ** 20);
   }
   console.log(
     `No grant beyond the formula, and nothing lost. ${Object.entries(tally)
       .map(([name, count]) => `${count} ${name}`)
       .join(', ')}.`,
   );
-  console.log(`Controller memory over the second half: ${memory.join(', ')} MB.`);
+  console.log(`Controller memory over the second half: ${resident.join(', ')} MB resident,`);
+  console.log(`with a live heap of ${heap.map((each) => each.toFixed(1)).join(', ')} MB.`);
 } finally {
   proxy.close();
   await cluster.stop();

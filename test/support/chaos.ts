@@ -8,6 +8,8 @@ import { rule, user } from './manifests.js';
 
 const RESOURCES = ['pods', 'secrets', 'services'];
 const VERBS = ['get', 'delete'];
+/** Many approvals would come to cover everything, and a long run would then test little and keep growing. */
+const MOST_APPROVALS = 5;
 const QUESTIONS = RESOURCES.flatMap((resource) => VERBS.map((verb) => ({ verb, resource })));
 
 const matches = (rules, { verb, resource }) =>
@@ -87,6 +89,11 @@ export async function approvalChaos(cluster, random) {
   }
 
   let serial = 0;
+  const revoke = (app) => {
+    const name = random.pick([...app.approvals.keys(), 'none']);
+    app.approvals.delete(name);
+    return () => cluster.admin.delete(PERMISSION_APPROVAL, { name, namespace: app.namespace });
+  };
   const steps = [
     (app) => {
       const spec = (app.spec = { ...entries(), keepPreviousFor: '0' });
@@ -118,11 +125,7 @@ export async function approvalChaos(cluster, random) {
       app.everApproved.push(set);
       return () => app.approve(set, cluster.admin, { name }).catch(ignoring(409));
     }),
-    ...Array(2).fill((app) => {
-      const name = random.pick([...app.approvals.keys(), 'none']);
-      app.approvals.delete(name);
-      return () => cluster.admin.delete(PERMISSION_APPROVAL, { name, namespace: app.namespace });
-    }),
+    ...Array(2).fill(revoke),
     () => {
       const name = random.pick(namespaces);
       if (ceilings.delete(name)) return () => cluster.admin.delete(PERMISSION_CEILING, { name });
@@ -135,7 +138,10 @@ export async function approvalChaos(cluster, random) {
 
   return {
     /** Changes the model, and returns the write that makes the same change. The write may be retried. */
-    step: () => random.pick(steps)(random.pick(apps)),
+    step() {
+      const app = random.pick(apps);
+      return (app.approvals.size < MOST_APPROVALS ? random.pick(steps) : revoke)(app);
+    },
     compare: () =>
       disagreements(
         cluster,
