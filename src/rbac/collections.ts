@@ -26,15 +26,20 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return true;
 }
 
-/** Remembers a function's results for as long as its two arguments live. They must not be changed afterwards. */
-export function memoizePair<A extends object, B extends object, Result>(
-  compute: (a: A, b: B) => Result,
-): (a: A, b: B) => Result {
-  const results = new WeakMap<A, WeakMap<B, Result>>();
-  return (a, b) => {
-    const forA = results.get(a) ?? new WeakMap<B, Result>();
-    results.set(a, forA);
-    if (!forA.has(b)) forA.set(b, compute(a, b));
-    return forA.get(b)!;
+interface CacheNode<Result> {
+  next?: WeakMap<object, CacheNode<Result>>;
+  result?: Result;
+}
+
+/** Remembers each result for as long as all its keys live. They must not be changed afterwards. */
+export function weakCache<Result extends object>(): (keys: readonly object[], compute: () => Result) => Result {
+  const root: CacheNode<Result> = {};
+  return (keys, compute) => {
+    let node = root;
+    for (const key of keys) {
+      const next = (node.next ??= new WeakMap<object, CacheNode<Result>>());
+      node = next.get(key) ?? next.set(key, {}).get(key)!;
+    }
+    return (node.result ??= compute());
   };
 }

@@ -1,6 +1,6 @@
 // Who holds which role in a tenant's namespace, and what of each role is under the ceiling.
 import { intersect, missing } from '../../rbac/algebra.js';
-import { memoizePair, uniqueBy } from '../../rbac/collections.js';
+import { uniqueBy, weakCache } from '../../rbac/collections.js';
 import { RemitError } from '../../rbac/errors.js';
 import { compareText, type PolicyRule } from '../../rbac/rule.js';
 import { subjectKey, type Subject } from '../../rbac/subject.js';
@@ -12,15 +12,18 @@ export interface RoleVerdict {
   rejectedRules: PolicyRule[];
 }
 
-export const underCeiling = memoizePair((rules: PolicyRule[], ceiling: PolicyRule[]): RoleVerdict => {
-  try {
-    return { acceptedRules: intersect(rules, ceiling), rejectedRules: missing(rules, ceiling) };
-  } catch (error) {
-    // One role that is too tangled to judge must not keep the rest of its organization from being narrowed.
-    if (!(error instanceof RemitError)) throw error;
-    return { acceptedRules: [], rejectedRules: rules };
-  }
-});
+const verdicts = weakCache<RoleVerdict>();
+
+export const underCeiling = (rules: PolicyRule[], ceiling: PolicyRule[]): RoleVerdict =>
+  verdicts([ceiling, rules], () => {
+    try {
+      return { acceptedRules: intersect(rules, ceiling), rejectedRules: missing(rules, ceiling) };
+    } catch (error) {
+      // One role that is too tangled to judge must not keep the rest of its organization from being narrowed.
+      if (!(error instanceof RemitError)) throw error;
+      return { acceptedRules: [], rejectedRules: rules };
+    }
+  });
 
 export const distinctSubjects = (subjects: readonly Subject[]): Subject[] =>
   subjects.length < 2

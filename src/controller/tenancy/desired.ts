@@ -1,6 +1,7 @@
 // The native RBAC of tenants. An organization owns its shared roles; each namespace owns the bindings in it.
 import { GROUP } from '../../api/names.js';
 import { ORGANIZATION, PROJECT, type Scope } from '../../api/tenancy-kinds.js';
+import { weakCache } from '../../rbac/collections.js';
 import type { PolicyRule } from '../../rbac/rule.js';
 import { subjectKey, type Subject } from '../../rbac/subject.js';
 import { addBoundRole, rbacName, type Desired } from '../writer/desired.js';
@@ -9,22 +10,15 @@ import { scopeOf, type TenancyModel } from './model.js';
 import type { OrganizationView, Place, TenantRole } from './views.js';
 
 /** Thousands of namespaces ask for the same few names. */
-const names = new WeakMap<TenantRole, Map<string, string>>();
+const names = weakCache<Partial<Record<Scope, string>>>();
 
 function nameOf(role: TenantRole, { organization, namespace }: Place, scope: Scope): string {
-  const place = role.source === 'ProjectRole' ? namespace : scope === 'Project' ? 'projects' : 'organization';
-  const known = names.get(role) ?? new Map<string, string>();
-  names.set(role, known);
-  const key = `${organization.name}/${place}`;
-  if (!known.has(key))
-    known.set(
-      key,
-      rbacName(
-        [`org-${organization.name}`, role.name, role.source === 'ProjectRole' ? 'project' : place],
-        ['tenant', key, role.source, role.name],
-      ),
-    );
-  return known.get(key)!;
+  const shared = scope === 'Project' ? 'projects' : 'organization';
+  const [place, word] = role.source === 'ProjectRole' ? [namespace, 'project'] : [shared, shared];
+  return (names([organization, role], () => ({}))[scope] ??= rbacName(
+    [`org-${organization.name}`, role.name, word],
+    ['tenant', `${organization.name}/${place}`, role.source, role.name],
+  ));
 }
 
 const onObject = (plural: string, name: string, verbs: string[]): PolicyRule => ({

@@ -2,6 +2,7 @@ import { LABELS } from '../../api/names.js';
 import { subjectOfRef } from '../../api/permission-entries.js';
 import type { RoleKind, Scope } from '../../api/tenancy-kinds.js';
 import { intersect, minimize } from '../../rbac/algebra.js';
+import { weakCache } from '../../rbac/collections.js';
 import { compareText, isUrlRule, type PolicyRule } from '../../rbac/rule.js';
 import { selects } from '../../rbac/selector.js';
 import type { Subject } from '../../rbac/subject.js';
@@ -27,7 +28,6 @@ export const projectNamespace = (
 ): string => project.statedNamespace ?? `org-${organization}--${project.name}`;
 
 const NO_RULES: PolicyRule[] = [];
-const MAX_REMEMBERED_CEILINGS = 5000;
 
 /**
  * Tracked reads of tenants. Who is bound where, and what a role holds, are read apart: so a change of rules wakes
@@ -37,9 +37,7 @@ export class TenancyModel {
   readonly cluster: ClusterView;
   readonly #installation: () => string;
   readonly #indexes;
-  readonly #ceilings = new Map<string, Ceilings>();
-  readonly #ruleIds = new WeakMap<object, number>();
-  #nextRuleId = 0;
+  readonly #ceilings = weakCache<Ceilings>();
 
   constructor(caches: Feeds, cluster: ClusterView, installation: () => string) {
     this.cluster = cluster;
@@ -184,12 +182,8 @@ export class TenancyModel {
     }));
     const limit = this.#indexes.organizationLimit.one(organization.name)?.rules;
     // Most organizations have the same templates, and so share one result, and all that is computed from it.
-    const key = [
-      ...templates.map(({ scopes, rules }) => `${scopes.join()}${this.#idOf(rules)}`),
-      limit && this.#idOf(limit),
-    ].join();
-    if (!this.#ceilings.has(key)) {
-      if (this.#ceilings.size >= MAX_REMEMBERED_CEILINGS) this.#ceilings.clear();
+    const keys = [...templates.flatMap(({ scopes, rules }) => [scopes, rules]), ...(limit ? [limit] : [])];
+    return this.#ceilings(keys, () => {
       const ceiling = (scope: Scope): PolicyRule[] => {
         const union = templates
           .filter(({ scopes }) => scopes.includes(scope))
@@ -197,14 +191,8 @@ export class TenancyModel {
           .filter((rule) => !isUrlRule(rule));
         return limit ? intersect(union, limit) : minimize(union);
       };
-      this.#ceilings.set(key, { Organization: ceiling('Organization'), Project: ceiling('Project') });
-    }
-    return this.#ceilings.get(key)!;
-  }
-
-  #idOf(rules: object): number {
-    if (!this.#ruleIds.has(rules)) this.#ruleIds.set(rules, this.#nextRuleId++);
-    return this.#ruleIds.get(rules)!;
+      return { Organization: ceiling('Organization'), Project: ceiling('Project') };
+    });
   }
 }
 
