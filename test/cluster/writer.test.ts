@@ -156,11 +156,13 @@ test('a deleted or edited object is restored, with an Event', async () => {
         });
       }),
   ];
+  const repairs = () => cluster.metric('remit_drift_repairs_total');
   for (const [index, step] of tamper.entries()) {
-    if (index === tamper.length - 1)
-      expect(await cluster.metric('remit_drift_repairs_total')).toBeGreaterThanOrEqual(index);
+    const before = await repairs();
     await step();
     await expect.poll(content).toEqual(original);
+    // The last step starts a new process, which saw no change.
+    if (index < tamper.length - 1) await expect.poll(repairs, { message: `step ${index}` }).toBeGreaterThan(before);
   }
   expect(await app.can('get', 'secrets')).toBe(false);
   expect((await cluster.kubectl(['get', 'events', '-n', app.namespace])).stdout).toContain('Repaired');

@@ -119,7 +119,7 @@ export class RbacStore {
       const version = await this.#limit(() => send(informer));
       metrics.rbacWrites.inc();
       if (informer.get(keyOf(object.metadata))?.metadata.resourceVersion !== version)
-        this.#onForeignChange(object, false);
+        this.#onForeignChange(object, true);
     } finally {
       this.#writing.delete(idOf(object));
     }

@@ -1,4 +1,5 @@
 import { keyOf } from '../../api/objects.js';
+import { hasStatus } from '../../kube/client.js';
 import { RemitError } from '../../rbac/errors.js';
 import type { Context } from '../core/context.js';
 import { isNamespaceGone } from '../core/objects.js';
@@ -14,8 +15,8 @@ export type Planner = (name: string) => Desired | undefined;
 const NOTHING: Desired = { roles: [], bindings: [] };
 const WRITES_PER_OWNER = 32;
 const MAX_SPARING_ROUNDS = 4;
-/** A cache that is cut off for less than this is only listing again, which is no failure to report. */
-const RELIST_MS = 3000;
+/** For this long, a conflict or a cache that is cut off only means catching up, which is no failure to report. */
+const MOMENTS_MS = 3000;
 const RELIST_RETRY_MS = 50;
 
 /** Thrown to abandon a pass whose plan may be out of date; its owner is already queued again. */
@@ -77,11 +78,11 @@ export class RbacWriter {
   }
 
   #plan(owner: string): Action | typeof GONE | undefined {
-    const drifted = this.#drifted.get(owner);
-    this.#drifted.delete(owner);
+    const drifted = [...(this.#drifted.get(owner)?.values() ?? [])];
     const desired = this.#desired(owner);
     const pass = new Pass(this.store, owner, desired ?? NOTHING);
     if (pass.isEmpty) {
+      this.#drifted.delete(owner);
       this.#settle(owner);
       return desired ? undefined : GONE;
     }
@@ -90,6 +91,7 @@ export class RbacWriter {
         await this.#run(owner, pass);
       } catch (error) {
         if (error instanceof Superseded) return;
+        if (hasStatus(error, 409) && performance.now() - (this.#wokenAt.get(owner) ?? 0) < MOMENTS_MS) throw error;
         const lacking = pass.firstLacking();
         this.#problems.set(
           owner,
@@ -100,7 +102,8 @@ export class RbacWriter {
       }
       const wokenAt = this.#wokenAt.get(owner);
       if (wokenAt !== undefined) this.#context.metrics.enforcement.observe((performance.now() - wokenAt) / 1000);
-      for (const object of drifted?.values() ?? []) this.#reportRepair(object);
+      // Drift is kept until now, so that a repair which took a second attempt is reported too.
+      for (const object of drifted) this.#reportRepair(owner, object);
       this.#settle(owner);
       // The next, empty pass lets go of an owner that is gone.
       if (!desired) this.reconciler.wake(owner);
@@ -113,7 +116,10 @@ export class RbacWriter {
     for (const listener of this.#listeners) listener(owner);
   }
 
-  #reportRepair(object: RbacObject): void {
+  #reportRepair(owner: string, object: RbacObject): void {
+    const unreported = this.#drifted.get(owner);
+    if (unreported?.get(idOf(object)) === object) unreported.delete(idOf(object));
+    if (unreported?.size === 0) this.#drifted.delete(owner);
     const key = keyOf(object.metadata);
     if (!('roleRef' in object ? this.store.binding(key) : this.store.role(key))) return;
     this.#context.metrics.driftRepairs.inc();
@@ -163,14 +169,14 @@ export class RbacWriter {
     // Each round frees the next, as when namespaces pass a role along. What is still spared then must go regardless.
     for (let rounds = 0; rounds < MAX_SPARING_ROUNDS && (await round(true));) rounds++;
     await round(false);
-    if (failures.length > 0) throw failures[0];
+    if (failures.length > 0 && !pass.isDone()) throw failures[0];
   }
 
   /** Nothing is granted on a cache that may be stale, or before other owners have taken away what they must. */
   async #clearTheWay(owner: string, pass: Pass): Promise<void> {
     const cutOffAt = this.#context.cutOffAt();
     if (cutOffAt !== undefined) {
-      if (performance.now() - cutOffAt > RELIST_MS)
+      if (performance.now() - cutOffAt > MOMENTS_MS)
         throw new RemitError('a cache is cut off from the API server, so nothing is granted');
       this.reconciler.queue.addAfter(owner, RELIST_RETRY_MS);
       throw new Superseded();
