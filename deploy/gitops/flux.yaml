@@ -9,12 +9,6 @@ spec:
   prune: true
   wait: true
   sourceRef: {kind: GitRepository, name: flux-system}
-  healthCheckExprs:
-    - apiVersion: kube-remit.io/v1alpha1
-      kind: PermissionRequest
-      current: >-
-        has(status.observedGeneration) && status.observedGeneration == metadata.generation &&
-        status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization

@@ -47,7 +47,10 @@ export const condition = z.strictObject({
 export type Condition = z.infer<typeof condition>;
 
 export const commonStatus = {
-  observedGeneration: z.int().optional().describe('The generation that this status speaks of.'),
+  observedGeneration: z
+    .int()
+    .optional()
+    .describe('The generation that this status speaks of; -1 until the controller has seen the object.'),
   conditions: z.array(condition).optional().describe('Ready, and others.'),
 };
 
@@ -62,6 +65,7 @@ export const conditionColumn = (type: string, field = 'status', heading = type):
 export interface OpenApiSchema {
   type?: string;
   description?: string;
+  default?: unknown;
   enum?: string[];
   required?: string[];
   properties?: Record<string, OpenApiSchema>;
@@ -94,15 +98,19 @@ export function schemaOf({ description, spec, status, checks }: Definition): Ope
 
 export function crdOf(definition: Definition): KubeObject {
   const { kind, plural, shortName, namespaced, status, controllerOwned, columns } = definition;
+  const hasSubresource = status !== undefined && !controllerOwned;
+  const schema = schemaOf(definition);
+  // Flux and Helm take an object with no status for ready, and one that is behind its generation for in progress.
+  if (hasSubresource) schema.properties!.status!.default = { observedGeneration: -1 };
   const version = {
     name: API_VERSION.split('/')[1],
     served: true,
     storage: true,
-    subresources: status && !controllerOwned ? { status: {} } : undefined,
+    subresources: hasSubresource ? { status: {} } : undefined,
     additionalPrinterColumns: [...columns, ['Age', '.metadata.creationTimestamp', 'date']].map(
       ([name, jsonPath, type = 'string']) => ({ name, jsonPath, type }),
     ),
-    schema: { openAPIV3Schema: schemaOf(definition) },
+    schema: { openAPIV3Schema: schema },
   };
   const crd = {
     ...typeMetaOf(CRD),

@@ -18,7 +18,7 @@ export const resourceRule = fc.record(
   { requiredKeys: ['apiGroups', 'resources', 'verbs'], noNullPrototype: true },
 );
 
-export const urlRule = fc.record(
+const urlRule = fc.record(
   { nonResourceURLs: some([...PATHS, '*', '/a*', '/a**', '/a/*', '/a*b*']), verbs: some(['get', 'post', '*']) },
   { noNullPrototype: true },
 );

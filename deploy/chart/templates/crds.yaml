@@ -617,7 +617,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -672,6 +672,8 @@ spec:
                   description: In how many namespaces something is granted.
                   type: integer
               description: Ready means that nothing required awaits approval. Degraded means that a ceiling removes something.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: 'What an application asks for. It grants nothing by itself: the application gets requested ∩ approved ∩ ceiling.'
@@ -2175,7 +2177,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -2228,6 +2230,8 @@ spec:
                   description: The object whose stamp was checked. A copy is checked anew.
                   type: string
               description: The controller's verdict on the approver's stamp.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: A snapshot of permissions that someone who holds them has approved. Deleting it revokes them.
@@ -2595,7 +2599,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -2851,6 +2855,8 @@ spec:
                       - scopes
                       - rules
               description: Its namespace, ceilings and members. WithinCeiling is False while a native binding gives more than a ceiling.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: A tenant with a namespace, projects, and a ceiling made of the templates that select it. Changing its labels takes the verb escalate.
@@ -2963,7 +2969,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -3036,6 +3042,8 @@ spec:
                   description: How many members it has.
                   type: integer
               description: Its namespace and members.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: A namespace of an organization; it lives in the organization's namespace. Changing its labels takes an owner of the organization.
@@ -3220,7 +3228,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -3257,6 +3265,8 @@ spec:
                       - message
                       - lastTransitionTime
               description: Whether it is in effect.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: Raises the ceilings of the organizations that it selects, and makes an OrganizationRole in each.
@@ -3384,7 +3394,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -3625,6 +3635,8 @@ spec:
                           - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                             message: a rule needs apiGroups and resources, or nonResourceURLs alone
               description: What holds in the organization's namespace, and in its projects.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: A role that holds in an organization's namespace and in all its projects, as far as each ceiling allows.
@@ -3736,7 +3748,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -3773,6 +3785,8 @@ spec:
                       - message
                       - lastTransitionTime
               description: Whether it is in effect.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: Gives an OrganizationRole in the organization's namespace and in all its projects.
@@ -3936,7 +3950,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -3973,6 +3987,8 @@ spec:
                       - message
                       - lastTransitionTime
               description: Whether it is in effect.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: Makes a ProjectRole in each project that it selects. It lives in the organization's namespace, and raises no ceiling.
@@ -4090,7 +4106,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -4227,6 +4243,8 @@ spec:
                       - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                         message: a rule needs apiGroups and resources, or nonResourceURLs alone
               description: What holds.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: A role that holds in one project's namespace, as far as the ceiling allows.
@@ -4339,7 +4357,7 @@ spec:
               type: object
               properties:
                 observedGeneration:
-                  description: The generation that this status speaks of.
+                  description: The generation that this status speaks of; -1 until the controller has seen the object.
                   type: integer
                 conditions:
                   description: Ready, and others.
@@ -4376,6 +4394,8 @@ spec:
                       - message
                       - lastTransitionTime
               description: Whether it is in effect.
+              default:
+                observedGeneration: -1
           required:
             - spec
           description: Gives a ProjectRole or an OrganizationRole in one project.

@@ -9,7 +9,7 @@ export function Tag({ kind, children }: { kind: string; children?: ComponentChil
   return <span class={`tag ${kind.toLowerCase()}`}>{children ?? kind}</span>;
 }
 
-export function Lines({ lines, root }: { lines: readonly Line[]; root?: string }): JSX.Element {
+function Lines({ lines, root }: { lines: readonly Line[]; root?: string }): JSX.Element {
   return (
     <ul class="lines">
       {lines.map(({ mark, text, at, details = [] }) => (

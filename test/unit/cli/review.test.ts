@@ -1,5 +1,6 @@
 import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { VERSION } from '../../../src/api/version.js';
 import { review } from '../../../src/packages/review.js';
@@ -65,6 +66,19 @@ test('review -o sarif points each result at a rule and a line', async () => {
       locations: [{ physicalLocation: { artifactLocation: { uri: 'a%20b.yaml' }, region: { startLine: 13 } } }],
     },
   ]);
+});
+
+test('review -o sarif is valid against the schema, for findings of every shape', async () => {
+  const schema = join(ROOT, 'node_modules/@microsoft/sarif-multitool-ts/assets/sarif-2.1.0.schema.json');
+  const { $schema: _draft, id: _id, ...definitions } = JSON.parse(readFileSync(schema, 'utf8'));
+  const ajv = new Ajv({ strict: false, validateFormats: false, unicodeRegExp: false });
+  const input = yaml(operator([rule('*', '*', '*'), rule('get', 'pods/*')]), clusterBinding('outside', [user('u')]));
+  for (const source of ['-', 'examples/olm-bundle']) {
+    const sarif = JSON.parse((await remit(['review', source, '-o', 'sarif'], { input, cwd: ROOT })).stdout);
+    expect(sarif.runs[0].results.length).toBeGreaterThan(0);
+    expect(ajv.validate(definitions, sarif), ajv.errorsText()).toBe(true);
+    expect(ajv.validate(definitions, { ...sarif, version: '2' })).toBe(false);
+  }
 });
 
 test('colour is only for a terminal', async () => {
