@@ -146,10 +146,10 @@ async function oneOrganization(cluster, bare) {
     first = ms;
     compareMemory('controller memory', projects(count), await megabytesOf(cluster), count === 1000 ? 150 : 400);
 
-    const listing = await medianOf(3, () =>
+    const listing = await medianOf(5, () =>
       timed(() => Promise.all(Object.values(KINDS).map((kind) => admin.list(kind)))),
     );
-    const restart = await medianOf(3, async () => {
+    const restart = await medianOf(5, async () => {
       await cluster.controller.kill();
       const readyIn = await timed(() => cluster.controller.start());
       await settle();

@@ -2,9 +2,7 @@ import { once } from 'node:events';
 import type { Server, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RemitError } from '../rbac/errors.js';
-
-/** The API server waits no longer than this for a webhook. */
-const FINISH_ANSWERS_MS = 10_000;
+import { WEBHOOK_TIMEOUT_SECONDS } from './install/names.js';
 
 /** Goes on answering for `drainMs`, finishes the answers under way, and then stops the server. */
 export type StopListening = (drainMs?: number) => Promise<void>;
@@ -24,7 +22,7 @@ export async function listen(server: Server, port: number, host: string): Promis
     draining = true;
     await sleep(drainMs);
     server.close();
-    const signal = AbortSignal.timeout(FINISH_ANSWERS_MS);
+    const signal = AbortSignal.timeout(WEBHOOK_TIMEOUT_SECONDS * 1000);
     for (const response of answering) await once(response, 'close', { signal }).catch(() => {});
     server.closeAllConnections();
   };

@@ -13,7 +13,7 @@ webhooks:
       url: {{ .Values.webhookUrl }}/approvals
     failurePolicy: Fail
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: 20
     rules:
       - apiGroups:
           - kube-remit.io
@@ -36,7 +36,7 @@ webhooks:
       url: {{ .Values.webhookUrl }}/owners
     failurePolicy: Fail
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: 20
     rules:
       - apiGroups:
           - kube-remit.io
@@ -63,7 +63,7 @@ webhooks:
       url: {{ .Values.webhookUrl }}/tenancy
     failurePolicy: Fail
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: 20
     rules:
       - apiGroups:
           - kube-remit.io
@@ -102,7 +102,7 @@ webhooks:
         namespace: "{{ .Release.Namespace }}"
     failurePolicy: Fail
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: 20
     rules:
       - apiGroups:
           - kube-remit.io
@@ -127,7 +127,7 @@ webhooks:
         namespace: "{{ .Release.Namespace }}"
     failurePolicy: Fail
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: 20
     rules:
       - apiGroups:
           - kube-remit.io
@@ -156,7 +156,7 @@ webhooks:
         namespace: "{{ .Release.Namespace }}"
     failurePolicy: Fail
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: 20
     rules:
       - apiGroups:
           - kube-remit.io

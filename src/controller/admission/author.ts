@@ -12,10 +12,11 @@ import { describeRule, describeScope, listOf } from '../../rbac/words.js';
 import type { ApprovalModel } from '../approvals/model.js';
 import { REQUEST_OWNER } from '../approvals/start.js';
 import type { Caches } from '../core/caches.js';
+import { WEBHOOK_TIMEOUT_SECONDS } from '../install/names.js';
 import { ownerOf, roleKeyOf } from '../writer/store.js';
 
-/** Well inside the webhook's timeout of 10 s. */
-const REVIEW_BUDGET = { reviews: 20_000, ms: 8000 };
+/** A refusal with its reason must arrive before the API server gives up. */
+const REVIEW_BUDGET = { reviews: 20_000, ms: (WEBHOOK_TIMEOUT_SECONDS - 2) * 1000 };
 
 export interface Authority {
   /** Not the leader's client: every replica asks the authorizer. */

@@ -13,6 +13,9 @@ export const NAMES = {
   webhooks: 'remit',
 };
 
+/** Enough for an approver who holds exactly the rules of the largest operators, and inside a pod's 30 s to stop. */
+export const WEBHOOK_TIMEOUT_SECONDS = 20;
+
 export const PORTS = { webhook: 9443, health: 8080 };
 
 export interface Webhook {

@@ -1,7 +1,7 @@
 import { GROUP } from '../../api/names.js';
 import { typeMetaOf, type KubeObject } from '../../api/objects.js';
 import { STAMP_KEYS } from '../approvals/stamp.js';
-import { controllerUser, NAMES, WEBHOOK_KINDS } from './names.js';
+import { controllerUser, NAMES, WEBHOOK_KINDS, WEBHOOK_TIMEOUT_SECONDS } from './names.js';
 
 const differs = (path: string): string => `object.${path} != oldObject.${path}`;
 
@@ -13,7 +13,7 @@ export function webhookConfigurations(namespace: string, url: string | undefined
     clientConfig: url ? { url: `${url}/${name}` } : { service: { name: NAMES.service, namespace } },
     failurePolicy: 'Fail',
     sideEffects: 'None',
-    timeoutSeconds: 10,
+    timeoutSeconds: WEBHOOK_TIMEOUT_SECONDS,
     rules: [
       { apiGroups: [GROUP], apiVersions: ['*'], operations: onUpdateIf ? ['CREATE', 'UPDATE'] : ['CREATE'], resources },
     ],
