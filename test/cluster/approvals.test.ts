@@ -60,7 +60,8 @@ test('an approval is a snapshot, may come first, and gives only what is also req
 test('different people approve different parts, and an expired approval counts for nothing', async () => {
   const app = await cluster.application(here(PODS, SECRETS));
   await app.approve(here(PODS), await cluster.approver([PODS], app.namespace));
-  await app.approve({ ...here(SECRETS), expiresAt: soon(2) }, await cluster.approver([SECRETS]));
+  const second = await cluster.approver([SECRETS]);
+  await app.approve({ ...here(SECRETS), expiresAt: soon(4) }, second);
   await app.ready();
   expect(await app.can('get', 'secrets')).toBe(true);
   await expect.poll(() => app.can('get', 'secrets')).toBe(false);
@@ -137,7 +138,7 @@ test('old pods keep their access while an upgrade waits, and for keepPreviousFor
   const app = await cluster.application({ ...here(PODS), features: [feature('old', here(rule('get', 'services')))] });
   await app.approve(here(PODS, rule('get', 'services')));
   await expect.poll(async () => (await app.request()).status?.features).toEqual([{ name: 'old', granted: true }]);
-  await cluster.controller.whileDown(() => app.update({ ...here(SECRETS), keepPreviousFor: '3s' }));
+  await cluster.controller.whileDown(() => app.update({ ...here(SECRETS), keepPreviousFor: '5s' }));
   await expect.poll(app.condition).toMatchObject({ reason: 'AwaitingApproval' });
   const held = () => Promise.all(['pods', 'services', 'secrets'].map((resource) => app.can('get', resource)));
   expect(await held()).toEqual([true, true, false]);

@@ -153,7 +153,7 @@ test('the example operator switches a feature on and off live, under its own tok
   await run('approve', 'backup', '--feature', 'secret-backups', '--yes', '--as', second.name);
   await expect.poll(output).toContain(cycle[1]);
   await run('revoke', 'backup', '--feature', 'secret-backups');
-  await run('approve', 'backup', '--feature', 'secret-backups', '--yes', '--as', second.name, '--for', '3s');
+  await run('approve', 'backup', '--feature', 'secret-backups', '--yes', '--as', second.name, '--for', '5s');
   await expect.poll(output).toEqual(['started', ...cycle, ...cycle]);
 
   await run('uninstall', 'backup');

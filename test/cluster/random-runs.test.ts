@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { approvalChaos, randomness, tenancyChaos } from '../support/chaos.js';
 import { useRemit } from '../support/cluster.js';
 import { recordRbac } from '../support/history.js';
+import { persistently } from '../support/installed.js';
 
 const cluster = useRemit();
 
@@ -9,16 +10,8 @@ async function expectToFollowTheModel(chaos, random) {
   let granted = 0;
   for (let round = 0; round < 12; round++) {
     for (let step = 0; step < 12; step++) {
-      const write = chaos.step();
       // The webhooks fail closed, so the kill comes straight after a write, while its consequences are under way.
-      await expect
-        .poll(() =>
-          write().then(
-            () => 'written',
-            (error) => error.message,
-          ),
-        )
-        .toBe('written');
+      await persistently(chaos.step());
       if (random.below(15) === 0) await cluster.controller.whileDown(async () => {});
     }
     await expect.poll(async () => (await chaos.compare()).wrong, { interval: 200 }).toEqual([]);

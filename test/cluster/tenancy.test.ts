@@ -5,7 +5,7 @@ import * as kinds from '../../src/api/tenancy-kinds.js';
 import { allows } from '../../src/rbac/algebra.js';
 import { useRemit } from '../support/cluster.js';
 import { recordRbac } from '../support/history.js';
-import { everywhere, here, REMIT_GROUP, startRemit } from '../support/installed.js';
+import { everywhere, here, persistently, REMIT_GROUP, startRemit } from '../support/installed.js';
 import { binding, clusterRole, request, role, rule, user, yaml } from '../support/manifests.js';
 import { tenantObjects } from '../support/tenants.js';
 
@@ -24,23 +24,14 @@ const SECRETS = rule('get', 'secrets');
 const statusOf = async (kind, name, namespace = undefined) =>
   (await cluster.admin.get(kind, { name, namespace }))?.status;
 const labelsOf = async (name) => (await cluster.admin.get(NAMESPACE, { name }))?.metadata.labels;
-const eventually = (action) =>
-  expect
-    .poll(() =>
-      action().then(
-        () => 'done',
-        (error) => error.message,
-      ),
-    )
-    .toBe('done');
 
 test('narrowing a template degrades custom roles everywhere, wildcards and names included, and widening restores them', async () => {
   const org = await cluster.organization('degrade', ['web']);
   const wide = [rule('*', '*')];
   await template(org, wide);
   const asked = [rule('*', 'pods'), rule('get', 'secrets', '', { resourceNames: ['a', 'b'] })];
-  await eventually(() => putRole(org.owner, org.namespace, 'dev', asked));
-  await eventually(() => putRole(org.owner, org.project('web'), 'local', [rule('get', '*')]));
+  await persistently(() => putRole(org.owner, org.namespace, 'dev', asked));
+  await persistently(() => putRole(org.owner, org.project('web'), 'local', [rule('get', '*')]));
   await bind(org.owner, org.namespace, 'dev', ['dev']);
   await bind(org.owner, org.project('web'), 'local', ['local'], 'ProjectRole');
   const held = () =>
@@ -80,7 +71,7 @@ test('narrowing a template degrades custom roles everywhere, wildcards and names
 test('an Organization-only template never reaches a project, and maximumPermissions cuts both ceilings', async () => {
   const org = await cluster.organization('scoped', ['web']);
   await template(org, [PODS, SECRETS], { scopes: ['Organization'] });
-  await eventually(() => putRole(org.owner, org.namespace, 'dev', [PODS, SECRETS]));
+  await persistently(() => putRole(org.owner, org.namespace, 'dev', [PODS, SECRETS]));
   await bind(org.owner, org.namespace, 'dev', ['dev']);
   await bind(org.owner, org.project('web'), 'scoped', ['dev'], 'OrganizationRole');
   await expect.poll(() => cluster.can('dev', 'get', 'secrets', org.namespace)).toBe(true);
@@ -103,7 +94,7 @@ test("Owners are the organization's everywhere and a project's in it; Everyone a
   await template(org, [PODS], { bindTo: ['Everyone'] });
   await org.owner.patch(PROJECT, { name: 'web', namespace: org.namespace }, { spec: { owners: [user('lead')] } });
   await putRole(org.owner, org.namespace, 'empty', []);
-  await eventually(() => bind(org.owner, org.namespace, 'empty', ['staff']));
+  await persistently(() => bind(org.owner, org.namespace, 'empty', ['staff']));
   await bind(org.owner, org.project('data'), 'empty', ['guest'], 'OrganizationRole');
   const reach = async (who) =>
     Promise.all(
@@ -149,17 +140,17 @@ test('a ProjectRoleTemplate makes roles in the projects that it selects, and res
   await template(org, [PODS, SECRETS]);
   await org.owner.patch(PROJECT, { name: 'web', namespace: org.namespace }, { metadata: { labels: { env: 'dev' } } });
   const spec = { rules: [PODS], projectSelector: { matchLabels: { env: 'dev' } } };
-  await eventually(() =>
+  await persistently(() =>
     org.owner.create(PROJECT_ROLE_TEMPLATE, { metadata: { name: 'tester', namespace: org.namespace }, spec }),
   );
   for (const project of ['web', 'data'])
-    await eventually(() => bind(org.owner, org.project(project), 'tester', ['qa'], 'ProjectRole'));
+    await persistently(() => bind(org.owner, org.project(project), 'tester', ['qa'], 'ProjectRole'));
   await expect
     .poll(() => Promise.all(['web', 'data'].map((project) => cluster.can('qa', 'get', 'pods', org.project(project)))))
     .toEqual([true, false]);
 
   const ref = { name: 'tester', namespace: org.project('web') };
-  await eventually(() => org.owner.patch(PROJECT_ROLE, ref, { spec: { rules: [SECRETS] } }));
+  await persistently(() => org.owner.patch(PROJECT_ROLE, ref, { spec: { rules: [SECRETS] } }));
   await expect.poll(async () => (await cluster.admin.get(PROJECT_ROLE, ref)).spec.rules).toEqual([PODS]);
   expect(await cluster.can('qa', 'get', 'secrets', org.project('web'))).toBe(false);
   const { metadata, spec: copied } = await cluster.admin.get(PROJECT_ROLE, ref);
@@ -226,7 +217,7 @@ describe('no owner can', () => {
     })) {
       await mine.owner.create(PROJECT, { metadata: { name, namespace: mine.namespace }, spec: { namespace } });
       await expect
-        .poll(async () => (await statusOf(PROJECT, name, mine.namespace))?.conditions[0].reason)
+        .poll(async () => (await statusOf(PROJECT, name, mine.namespace))?.conditions?.[0].reason)
         .toBe('NamespaceTaken');
     }
     for (const where of ['kube-system', theirs.project('web')])
@@ -311,10 +302,12 @@ describe('the escalation check', () => {
   test('lets a binding come before its role only from a holder of the whole ceiling', async () => {
     const org = await cluster.organization('order');
     await template(org, [PODS]);
-    await eventually(() => bind(org.owner, org.namespace, 'late', ['dev'], undefined, { dryRun: 'All' }));
+    await persistently(() => bind(org.owner, org.namespace, 'late', ['dev'], undefined, { dryRun: 'All' }));
     await bind(org.owner, org.namespace, 'late', ['dev']);
     await expect
-      .poll(async () => (await statusOf(kinds.ORGANIZATION_ROLE_BINDING, 'late', org.namespace))?.conditions[0].reason)
+      .poll(
+        async () => (await statusOf(kinds.ORGANIZATION_ROLE_BINDING, 'late', org.namespace))?.conditions?.[0].reason,
+      )
       .toBe('AwaitingRole');
     await putRole(org.owner, org.namespace, 'late', [PODS]);
     await expect.poll(() => cluster.can('dev', 'get', 'pods', org.namespace)).toBe(true);
@@ -502,7 +495,7 @@ test('exporting every object and applying it to an empty cluster gives the same 
     ]) {
       const { items } = JSON.parse((await source.kubectl(['get', ...what, '-o', 'json'])).stdout);
       for (const { metadata } of items) Object.assign(metadata, { uid: undefined, resourceVersion: undefined });
-      await eventually(() => target.apply(items));
+      await persistently(() => target.apply(items));
       if (what[0] !== 'namespaces') continue;
       await target.give('squatter', [rule('create', 'organizations', REMIT_GROUP)]);
       await target.controller.settle();

@@ -29,7 +29,7 @@ export const here = (...rules) => ({ permissions: [{ serviceAccountName: 'app', 
 export const everywhere = (...rules) => ({ clusterPermissions: [{ serviceAccountName: 'app', rules }] });
 export const within = (namespaces, ...rules) => ({ permissions: [{ serviceAccountName: 'app', namespaces, rules }] });
 
-/** Tries a write until it succeeds: after a restart, the API server's first call to a webhook can fail. */
+/** Tries a write until it succeeds: its author's rights may be on their way, or the webhook just restarted. */
 export async function persistently(write) {
   let refusal;
   const attempt = () =>
