@@ -5,21 +5,19 @@ import { printable } from '../report/escape.js';
 export const EXIT_AGAINST = 1;
 export const EXIT_UNDECIDED = 2;
 
-const STDOUT = 1;
-
-const onItsOwnLines = (text: string): string => (text.endsWith('\n') ? text : `${text}\n`);
+const DESCRIPTORS = { stdout: 1, stderr: 2 };
+type Channel = keyof typeof DESCRIPTORS;
 
 /** Setting up `process.stdout` takes a tenth of a review, so only a terminal gets it. */
-export const terminal = (): NodeJS.WriteStream | undefined =>
-  fstatSync(STDOUT).isCharacterDevice() && process.stdout.isTTY ? process.stdout : undefined;
+export const terminal = (channel: Channel = 'stdout'): NodeJS.WriteStream | undefined =>
+  fstatSync(DESCRIPTORS[channel]).isCharacterDevice() && process[channel].isTTY ? process[channel] : undefined;
 
-/** Results go to stdout. */
-export function print(text: string): void {
-  const bytes = Buffer.from(onItsOwnLines(text));
-  if (terminal()) return void process.stdout.write(bytes);
+function writeLines(channel: Channel, text: string): void {
+  const bytes = Buffer.from(text.endsWith('\n') ? text : `${text}\n`);
+  if (terminal(channel)) return void process[channel].write(bytes);
   for (let written = 0; written < bytes.length;)
     try {
-      written += writeSync(STDOUT, bytes, written);
+      written += writeSync(DESCRIPTORS[channel], bytes, written);
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       // A reader such as `head` may leave early; the verdict still stands.
@@ -29,10 +27,11 @@ export function print(text: string): void {
     }
 }
 
+/** Results go to stdout. */
+export const print = (text: string): void => writeLines('stdout', text);
+
 /** Progress and remarks go to stderr. */
-export function tell(text: string): void {
-  process.stderr.write(onItsOwnLines(text));
-}
+export const tell = (text: string): void => writeLines('stderr', text);
 
 /** One line of result, or of remark, that may hold text from a package or a cluster. */
 export const say = (line: string): void => print(printable(line));

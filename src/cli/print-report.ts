@@ -13,7 +13,7 @@ export function reportText(report: Report): string {
 }
 
 export function tellReport(report: Report): void {
-  tell(toText(report, { colour: wantsColour(process.stderr) }));
+  tell(toText(report, { colour: wantsColour(terminal('stderr')) }));
 }
 
 export function printReport(format: string, report: () => Report, json: () => unknown): void {

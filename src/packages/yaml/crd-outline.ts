@@ -1,6 +1,7 @@
 const TOP_LEVEL_LINE = /\n[^ \n#][^\n]*/g;
 const CRD_LINE =
-  /^\n(apiVersion: apiextensions\.k8s\.io\/v1(beta1)?|kind: CustomResourceDefinition|metadata:|spec:|status:)$/;
+  /^\n(apiVersion: (["']?)apiextensions\.k8s\.io\/v1(beta1)?\2|kind: (["']?)CustomResourceDefinition\4|metadata:|spec:|status:( \{\})?) *$/;
+const CRD_KIND = /kind: ["']?CustomResourceDefinition/;
 const FIRST_CONTENT_IS_TOP_LEVEL = /^(?: *(?:#[^\n]*)?\n)*[a-z]/;
 const SCHEMA_KEY = /\n( +)openAPIV3Schema:(?=\n)/g;
 
@@ -12,7 +13,7 @@ const SCHEMA_KEY = /\n( +)openAPIV3Schema:(?=\n)/g;
  */
 export function crdOutline(text: string): string | undefined {
   const plain = text.replaceAll('\r\n', '\n');
-  if (!plain.includes('kind: CustomResourceDefinition') || /[\r\x85\u2028\u2029]/.test(plain)) return undefined;
+  if (!CRD_KIND.test(plain) || /[\r\x85\u2028\u2029]/.test(plain)) return undefined;
   if (!FIRST_CONTENT_IS_TOP_LEVEL.test(plain.slice(0, 8192))) return undefined;
   if (!`\n${plain}`.match(TOP_LEVEL_LINE)!.every((line) => CRD_LINE.test(line))) return undefined;
 
