@@ -42,9 +42,13 @@ export async function follow(client: KubeClient, fallback: string, signal: Abort
       pending: inbox([...plans.values()]),
       applications: [...requests.values()].map(summary).sort(byPlace),
     }),
-    pulse: () => ({ changes, connected: [plans, requests, approvals].every(({ cutOffAt }) => cutOffAt === undefined) }),
+    pulse: () => ({ changes, connected: [plans, requests, approvals].every(isConnected) }),
   };
 }
+
+/** Each watch is renewed every few minutes, which is no outage to show. */
+const isConnected = ({ cutOffAt }: { cutOffAt: number | undefined }): boolean =>
+  cutOffAt === undefined || performance.now() - cutOffAt < 1000;
 
 const byPlace = (a: { namespace: string; name: string }, b: typeof a): number =>
   compareText(a.namespace, b.namespace) || compareText(a.name, b.name);

@@ -144,6 +144,8 @@ export class Informer<T extends KubeObject> {
       }
     } finally {
       clearTimeout(overdue);
+      // A lost connection can end a watch with no error, and the next one may be long in starting.
+      this.cutOffAt = performance.now();
     }
   }
 

@@ -1,5 +1,5 @@
 // The controller, with trouble between it and the real API server.
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { useRemit } from '../support/cluster.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { here, persistently } from '../support/installed.js';
@@ -50,6 +50,27 @@ test('looking for a kind that is not served holds up no grant', async () => {
   await persistently(() => app.approve(here(PODS)));
   await app.ready().finally(release);
   expect(await app.can('get', 'pods')).toBe(true);
+});
+
+test('while one cache is cut off, it revokes, grants nothing, and says why', async () => {
+  const both = here(PODS, rule('get', 'secrets'));
+  const [standing, app] = [await cluster.application(here(PODS)), await cluster.application(both)];
+  await persistently(() => standing.approve(here(PODS), cluster.admin, { name: 'only' }));
+  await standing.ready();
+  const { held, release } = proxy.hold('permissionceilings');
+  onTestFinished(release);
+  proxy.cut();
+  await held;
+
+  await cluster.ceiling(app.namespace, { maximumPermissions: [PODS] });
+  await persistently(() => app.approve(both));
+  await standing.revoke({ metadata: { name: 'only' } });
+  await expect.poll(() => standing.can('get', 'pods')).toBe(false);
+  await expect.poll(app.condition).toMatchObject({ message: expect.stringContaining('a cache is cut off') });
+  expect(await app.can('get', 'secrets')).toBe(false);
+
+  release();
+  await expect.poll(async () => [await app.can('get', 'pods'), await app.can('get', 'secrets')]).toEqual([true, false]);
 });
 
 test('it writes nothing before every cache has synced', async () => {
