@@ -1,6 +1,6 @@
 // granted = requested ∩ approved ∩ ceiling, judged by the authorizer.
 import { describe, expect, test } from 'vitest';
-import { PERMISSION_CEILING, PERMISSION_PLAN } from '../../src/api/approval-kinds.js';
+import { PERMISSION_CEILING, PERMISSION_PLAN, PERMISSION_REQUEST } from '../../src/api/approval-kinds.js';
 import { CLUSTER_ROLE, CONFIG_MAP, NAMESPACE } from '../../src/api/objects.js';
 import { useRemit } from '../support/cluster.js';
 import { everywhere, here, within } from '../support/installed.js';
@@ -162,6 +162,19 @@ test('revoking does not wait for a kept revision', async () => {
   await expect.poll(() => app.can('get', 'secrets')).toBe(false);
 });
 
+test('a new request does not inherit the revisions of a deleted one of its name', async () => {
+  const app = await cluster.application(here(SECRETS));
+  await app.approve(here(PODS, SECRETS));
+  await app.ready();
+  await cluster.controller.whileDown(async () => {
+    await cluster.admin.patch(PERMISSION_PLAN, app.ref, { metadata: { finalizers: ['example.com/hold'] } });
+    await cluster.admin.delete(PERMISSION_REQUEST, app.ref);
+    await app.update(here(PODS));
+  });
+  await expect.poll(async () => [await app.can('get', 'pods'), await app.can('get', 'secrets')]).toEqual([true, false]);
+  await cluster.admin.patch(PERMISSION_PLAN, app.ref, { metadata: { finalizers: null } });
+});
+
 describe('a ceiling', () => {
   test('removes what then needs no approval, is reported as Degraded, and gives it back when it rises', async () => {
     const app = await cluster.application();
@@ -241,6 +254,21 @@ test('a selector binds a namespace as soon as it matches, and needs approval eve
   await expect.poll(() => app.can('get', 'pods', 'blue')).toBe(false);
 });
 
+test('an approved selector covers only the namespaces that it matches', async () => {
+  const selecting = (matchLabels) => ({
+    permissions: [{ serviceAccountName: 'app', namespaceSelector: { matchLabels }, rules: [PODS] }],
+  });
+  const app = await cluster.application();
+  await app.approve(selecting({ team: 'green', env: 'dev' }));
+  await app.update(selecting({ team: 'green' }));
+  await expect.poll(app.condition).toMatchObject({ reason: 'AwaitingApproval' });
+  for (const env of ['prod', 'dev'])
+    await cluster.admin.create(NAMESPACE, { metadata: { name: `green-${env}`, labels: { team: 'green', env } } });
+  await expect.poll(() => app.can('get', 'pods', 'green-dev')).toBe(true);
+  await cluster.controller.settle();
+  expect(await app.can('get', 'pods', 'green-prod')).toBe(false);
+});
+
 test('a namespace that comes later is bound at once, and one that is stuck terminating blocks no other', async () => {
   await cluster.admin.create(NAMESPACE, { metadata: { name: 'stuck', finalizers: ['example.com/hold'] } });
   await cluster.admin.delete(NAMESPACE, { name: 'stuck' });
@@ -266,6 +294,19 @@ test('a ClusterRole is followed live, and one that cannot be resolved is refused
     await cluster.admin.apply(CLUSTER_ROLE, clusterRole('followed', rules));
     await expect.poll(async () => [await app.can('get', 'pods'), await app.can('get', 'secrets')]).toEqual(expected);
   }
+});
+
+test("one of Remit's own roles cannot be followed, since a grant could then keep itself alive", async () => {
+  const lender = await cluster.application(everywhere(SECRETS));
+  await lender.approve(everywhere(SECRETS));
+  await lender.ready();
+  const [{ metadata }] = await cluster.written(`remit:${lender.name}:`);
+  const set = { clusterPermissions: [{ serviceAccountName: 'app', clusterRole: metadata.name }] };
+  const app = await cluster.application(set);
+  await app.approve(set);
+  await expect.poll(app.condition).toMatchObject({ reason: 'Blocked' });
+  await cluster.controller.settle();
+  expect(await app.can('get', 'secrets')).toBe(false);
 });
 
 test('aggregateTo reaches whoever holds the built-in role', async () => {

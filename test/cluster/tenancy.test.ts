@@ -325,6 +325,50 @@ describe('the escalation check', () => {
     ).rejects.toThrow('belongs to a template');
   });
 
+  test('counts the roles that Everyone gets along with a binding', async () => {
+    const org = await cluster.organization('along');
+    await template(org, [SECRETS], { scopes: ['Organization'], bindTo: ['Everyone'] });
+    await putRole(cluster.admin, org.namespace, 'empty', []);
+    await cluster.give('inviter', [rule('create patch', 'organizationrolebindings', REMIT_GROUP)], org.namespace);
+    await cluster.controller.settle();
+    const invite = () => bind(cluster.admin.as('inviter'), org.namespace, 'empty', ['guest']);
+    await expect(invite()).rejects.toThrow('get secrets in namespace');
+    await cluster.give('inviter', [SECRETS], org.namespace);
+    await expect(invite()).resolves.toBeDefined();
+  });
+
+  test('takes rules that come to reach further for new ones, and lets them reach less far', async () => {
+    const org = await cluster.organization('reach');
+    await template(org, [SECRETS], { bindTo: [] });
+    await cluster.give(org.ownerName, [rule('patch', 'organizationroletemplates', REMIT_GROUP)]);
+    await cluster.controller.settle();
+    const selector = { matchLabels: { a: 'b' } };
+    const cases = [
+      {
+        kind: ORGANIZATION_ROLE,
+        narrow: { scopes: ['Organization'] },
+        widenings: [{ scopes: ['Organization', 'Project'] }],
+      },
+      {
+        kind: PROJECT_ROLE_TEMPLATE,
+        narrow: { projectSelector: selector },
+        widenings: [{ projectSelector: null }, { bindTo: ['Owners'] }],
+      },
+      {
+        kind: TEMPLATE,
+        narrow: { scopes: ['Project'], organizationSelector: selector },
+        widenings: [{ scopes: ['Organization'] }, { organizationSelector: null }, { bindTo: ['Owners'] }],
+      },
+    ];
+    for (const { kind, narrow, widenings } of cases) {
+      const metadata = { name: 'by-admin', namespace: kind.namespaced ? org.namespace : undefined };
+      await cluster.admin.create(kind, { metadata, spec: { rules: [SECRETS, PODS], ...narrow } });
+      for (const spec of widenings)
+        await expect(org.owner.patch(kind, metadata, { spec })).rejects.toThrow('does not hold');
+      await expect(org.owner.patch(kind, metadata, { spec: { rules: [SECRETS] } })).resolves.toBeDefined();
+    }
+  });
+
   test("holds a template's author to its rules, cluster-wide", async () => {
     await cluster.give('platform', [rule('create patch', 'organizationroletemplates', REMIT_GROUP), PODS]);
     const write = (spec) =>
