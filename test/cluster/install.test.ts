@@ -43,6 +43,15 @@ test('someone who holds none of its permissions installs a package once another 
   expect(await namesIn(app.namespace)).toEqual(['b', 'c']);
 });
 
+test('install applies nothing if the request that becomes Ready is no longer its own', async () => {
+  const app = await cluster.application();
+  const installing = install(app, [...operator([PODS], 'app', app.namespace), configMap('a')]);
+  await expect.poll(app.plan).toMatchObject({ status: { phase: 'Pending' } });
+  await app.update({ mode: 'Grant' });
+  expect(await installing).toMatchObject({ code: 2, stderr: expect.stringContaining('someone changed the request') });
+  expect(await namesIn(app.namespace)).toEqual([]);
+});
+
 test('install and uninstall touch only what is theirs', async () => {
   const app = await cluster.application();
   await cluster.admin.create(CONFIG_MAP, configMap('theirs', { namespace: app.namespace }));

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { planFor } from '../../api/application.js';
+import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { conditionOf } from '../../api/definition.js';
 import { parseDuration } from '../../api/duration.js';
 import type { KubeObject } from '../../api/objects.js';
@@ -9,6 +10,7 @@ import { applyPackage, applyRequest, prepareInstall, uninstall } from '../../con
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { verifyInstaller } from '../../kube/verify.js';
 import { requestName } from '../../packages/parts.js';
+import { sameJson } from '../../rbac/collections.js';
 import { RemitError } from '../../rbac/errors.js';
 import { count, listOf } from '../../rbac/words.js';
 import { approvalReport } from '../../report/application-report.js';
@@ -50,8 +52,8 @@ export function runInstall(name: string, source: string, flags: InstallFlags): P
         `Skipping Helm hooks that are not for installs: ${named(installation.skipped.map(({ object }) => object))}.`,
       );
 
-    await applyRequest(client, installation);
-    if (!(await awaitReady(client, installation.ref, timeoutMs))) {
+    const applied = await applyRequest(client, installation);
+    if (!(await awaitReady(client, installation.ref, applied.spec, timeoutMs))) {
       tellLine(`${name} is not ready, so only its request was applied. Run this again once it is approved.`);
       return void (process.exitCode = EXIT_AGAINST);
     }
@@ -63,16 +65,19 @@ export function runInstall(name: string, source: string, flags: InstallFlags): P
 }
 
 /** Says what is missing, each time that changes. */
-async function awaitReady(client: KubeClient, ref: AppRef, timeoutMs: number): Promise<boolean> {
+async function awaitReady(
+  client: KubeClient,
+  ref: AppRef,
+  asked: PermissionRequest['spec'],
+  timeoutMs: number,
+): Promise<boolean> {
   const deadline = Date.now() + timeoutMs;
   let told: string | undefined;
-  let firstAsked: string | undefined;
   for (;;) {
     const application = await awaitApplication(client, ref);
     const { request, roles } = application;
     // Ready would then be about someone else's version, not the one about to be applied.
-    const asked = JSON.stringify({ ...request.spec, declinedFeatures: undefined });
-    if (asked !== (firstAsked ??= asked))
+    if (!sameJson({ ...request.spec, declinedFeatures: asked.declinedFeatures }, asked))
       throw new RemitError(`someone changed the request ${ref.name} meanwhile, so nothing else was applied`);
     const ready = conditionOf(request)!;
     if (ready.message !== told) {

@@ -71,7 +71,7 @@ export async function prepareInstall(
   return { ...requested, manifests, ref, objects, kindOf, skipped: requested.manifests.filter(isForAnotherTime) };
 }
 
-export async function applyRequest(client: KubeClient, { ref, request }: Installation): Promise<void> {
+export async function applyRequest(client: KubeClient, { ref, request }: Installation): Promise<PermissionRequest> {
   const namespace = await client
     .get(NAMESPACE, { name: ref.namespace })
     .catch((error: unknown) => (hasStatus(error, 403) ? true : Promise.reject(error as Error)));
@@ -79,7 +79,7 @@ export async function applyRequest(client: KubeClient, { ref, request }: Install
   // What someone has declined stays declined through an upgrade.
   const live = await client.get(PERMISSION_REQUEST, ref);
   const declined = new Set([...(live?.spec.declinedFeatures ?? []), ...(request.spec.declinedFeatures ?? [])]);
-  await client.apply(PERMISSION_REQUEST, {
+  return client.apply(PERMISSION_REQUEST, {
     ...request,
     spec: { ...request.spec, declinedFeatures: declined.size > 0 ? [...declined] : undefined },
   });
