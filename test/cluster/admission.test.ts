@@ -5,7 +5,7 @@ import { PERMISSION_APPROVAL, PERMISSION_PLAN, PERMISSION_REQUEST } from '../../
 import { CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SECRET } from '../../src/api/objects.js';
 import { useRemit } from '../support/cluster.js';
 import { everywhere, here, MAY_APPROVE, persistently, REMIT_GROUP, within } from '../support/installed.js';
-import { binding, clusterRole, RBAC, role, rule, user } from '../support/manifests.js';
+import { binding, clusterBinding, clusterRole, RBAC, role, rule, user } from '../support/manifests.js';
 
 const cluster = useRemit();
 const PODS = rule('get', 'pods');
@@ -65,21 +65,26 @@ describe('an approver must hold', () => {
     await app.revoke(await app.approve(set, approver).finally(app.ready));
   });
 
-  test('for as long as the approval lasts', async () => {
+  test.for([
+    ['them', ({ name }) => ({ subject: user(name) })],
+    ['a role that they hold', () => ({ aggregateTo: 'view' })],
+  ])('for as long as the approval lasts, not only through one that is given to %s', async ([, holder]) => {
+    const WIDGETS = rule('get', 'widgets', 'example.com');
     const approver = await cluster.approver();
-    const lent = { clusterPermissions: [{ subject: user(approver.name), rules: [PODS] }] };
+    await cluster.apply([{ ...clusterBinding('view', [user(approver.name)]), metadata: { name: approver.name } }]);
+    const lent = { clusterPermissions: [{ ...holder(approver), rules: [WIDGETS] }] };
     const lender = await cluster.application(lent);
     await lender.approve({ ...lent, expiresAt: inHours(2) });
-    await lender.ready();
+    await expect.poll(() => cluster.can(approver.name, 'get', 'widgets.example.com')).toBe(true);
 
-    const app = await cluster.application(here(PODS));
+    const app = await cluster.application(here(WIDGETS));
     for (const expiresAt of [undefined, inHours(3)])
-      await expect(app.approve({ ...here(PODS), expiresAt }, approver)).rejects.toThrow(
+      await expect(app.approve({ ...here(WIDGETS), expiresAt }, approver)).rejects.toThrow(
         'when the approval that gives it expires',
       );
-    await app.approve({ ...here(PODS), expiresAt: inHours(1) }, approver);
-    await cluster.give(approver.name, [PODS], app.namespace);
-    await persistently(() => app.approve(here(PODS), approver));
+    await app.approve({ ...here(WIDGETS), expiresAt: inHours(1) }, approver);
+    await cluster.give(approver.name, [WIDGETS], app.namespace);
+    await persistently(() => app.approve(here(WIDGETS), approver));
   });
 });
 

@@ -240,6 +240,10 @@ describe('no owner can', () => {
       spec: { namespace: 'legacy' },
     });
     await expect.poll(() => cluster.can(mine.ownerName, 'get', 'pods', 'legacy')).toBe(true);
+    // The labels alone are not enough: the project must name the namespace too.
+    await cluster.admin.create(NAMESPACE, { metadata: { name: 'twin', labels: await labelsOf('legacy') } });
+    await cluster.controller.settle();
+    expect(await cluster.can(mine.ownerName, 'get', 'pods', 'twin')).toBe(false);
   });
 
   test('relabel into a richer template, lift a limit, or leave no owner', async () => {
@@ -503,6 +507,22 @@ describe('deleting a tenant', () => {
     const { message } = (await statusOf(ORGANIZATION, org.name)).conditions[0];
     await cluster.kubectl(message.split('kubectl ')[1].split(' '));
     await expect.poll(() => cluster.can('squatter', 'create', `projects.${REMIT_GROUP}`, org.namespace)).toBe(true);
+  });
+
+  test("keeps a project's namespace when the Project only goes with the namespace that it is in", async () => {
+    const org = await cluster.organization('swept', ['web']);
+    const ref = { name: 'web', namespace: org.namespace };
+    const project = async () => (await cluster.admin.get(PROJECT, ref))?.metadata;
+    await org.owner.patch(PROJECT, ref, { spec: { deletionPolicy: 'Delete' } });
+    await expect.poll(project).toHaveProperty('finalizers');
+    await cluster.controller.whileDown(async () => {
+      await cluster.admin.delete(NAMESPACE, { name: org.namespace });
+      await cluster.admin.delete(PROJECT, ref);
+    });
+    await expect.poll(project).toBeUndefined();
+    expect(
+      (await cluster.admin.get(NAMESPACE, { name: org.project('web') })).metadata.deletionTimestamp,
+    ).toBeUndefined();
   });
 
   test('deletes its namespace only under deletionPolicy: Delete, and only for that very tenant', async () => {
