@@ -133,6 +133,14 @@ test("Owners are the organization's everywhere and a project's in it; Everyone a
   await expect(
     lead.patch(PROJECT, { name: 'web', namespace: org.namespace }, { metadata: { labels: { env: 'prod' } } }),
   ).rejects.toThrow('only an owner of the organization');
+  await cluster.give('lead', [rule('create', 'projects', REMIT_GROUP)], org.namespace);
+  const create = (labels) =>
+    lead.create(PROJECT, {
+      metadata: { name: 'new', namespace: org.namespace, labels },
+      spec: { owners: [user('lead')] },
+    });
+  await expect(create({ env: 'prod' })).rejects.toThrow('only an owner of the organization');
+  await expect(create(undefined)).resolves.toBeDefined();
 });
 
 test('a ProjectRoleTemplate makes roles in the projects that it selects, and restores them', async () => {

@@ -50,6 +50,8 @@ webhooks:
     matchConditions:
       - name: not-the-controller
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: has-something-to-do
+        expression: '!(request.operation == ''CREATE'' && request.kind.kind == ''Project'' && size(object.?spec.?owners.orValue([])) > 0)'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -86,6 +88,8 @@ webhooks:
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
       - name: changes-something
         expression: request.operation == 'CREATE' || object.spec != oldObject.spec || object.metadata.?labels != oldObject.metadata.?labels
+      - name: has-something-to-do
+        expression: '!(request.operation == ''CREATE'' && request.kind.kind == ''Project'' && !has(object.metadata.labels))'
 {{- else }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -141,6 +145,8 @@ webhooks:
     matchConditions:
       - name: not-the-controller
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: has-something-to-do
+        expression: '!(request.operation == ''CREATE'' && request.kind.kind == ''Project'' && size(object.?spec.?owners.orValue([])) > 0)'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -179,4 +185,6 @@ webhooks:
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
       - name: changes-something
         expression: request.operation == 'CREATE' || object.spec != oldObject.spec || object.metadata.?labels != oldObject.metadata.?labels
+      - name: has-something-to-do
+        expression: '!(request.operation == ''CREATE'' && request.kind.kind == ''Project'' && !has(object.metadata.labels))'
 {{- end }}

@@ -5,6 +5,14 @@ import { controllerUser, NAMES, WEBHOOK_KINDS, WEBHOOK_TIMEOUT_SECONDS } from '.
 
 const differs = (path: string): string => `object.${path} != oldObject.${path}`;
 
+const isNewProject = "request.operation == 'CREATE' && request.kind.kind == 'Project'";
+
+/** Projects come by the thousand, and most give a webhook nothing to do: no owner to add, and no labels to check. */
+const NOTHING_TO_DO: Record<string, string> = {
+  owners: `${isNewProject} && size(object.?spec.?owners.orValue([])) > 0`,
+  tenancy: `${isNewProject} && !has(object.metadata.labels)`,
+};
+
 export function webhookConfigurations(namespace: string, url: string | undefined): KubeObject[] {
   const webhook = (name: string, resources: string[], onUpdateIf?: string): object => ({
     name: `${name}.${GROUP}`,
@@ -23,6 +31,7 @@ export function webhookConfigurations(namespace: string, url: string | undefined
       ...(onUpdateIf
         ? [{ name: 'changes-something', expression: `request.operation == 'CREATE' || ${onUpdateIf}` }]
         : []),
+      ...(name in NOTHING_TO_DO ? [{ name: 'has-something-to-do', expression: `!(${NOTHING_TO_DO[name]})` }] : []),
     ],
   });
   const stampChanges = STAMP_KEYS.map((key) => differs(`metadata.?annotations[?'${key}']`)).join(' || ');
