@@ -1,4 +1,5 @@
 // npm run soak [-- MINUTES [SEED]]: random changes and faults on loopback, checked against the model throughout.
+import { readFileSync } from 'node:fs';
 import { waitFor } from '../src/kube/wait.js';
 import { approvalChaos, randomness, tenancyChaos } from '../test/support/chaos.js';
 import { startFaultProxy } from '../test/support/fault-proxy.js';
@@ -61,6 +62,10 @@ try {
   );
   console.log(`Controller memory over the second half: ${resident.join(', ')} MB resident,`);
   console.log(`with a live heap of ${heap.map((each) => each.toFixed(1)).join(', ')} MB.`);
+} catch (error) {
+  console.error(readFileSync(cluster.controller.current().log, 'utf8').split('\n').slice(-40).join('\n'));
+  console.error(await (await fetch(`${cluster.controller.current().healthUrl}/metrics`)).text());
+  throw error;
 } finally {
   proxy.close();
   await cluster.stop();

@@ -54,6 +54,8 @@ export interface ClientOptions {
 }
 
 const MAX_ATTEMPTS = 10;
+/** A watch begins at once; any other request may wait its turn, and for webhooks. */
+const ANSWER_WITHIN_MS = { watch: 15_000, other: 45_000 };
 const PAGE_SIZE = 1000;
 const FIELD_MANAGER = 'remit';
 
@@ -115,6 +117,7 @@ export class KubeClient {
         ...headers,
       },
       body: body === undefined ? undefined : JSON.stringify(body),
+      answerWithinMs: query.watch ? ANSWER_WITHIN_MS.watch : ANSWER_WITHIN_MS.other,
       signal,
     };
     let renew = false;

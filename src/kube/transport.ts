@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders } from 'node:http';
 import http2 from 'node:http2';
 import https from 'node:https';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import type { ConnectionOptions } from 'node:tls';
 
 /** What one request needs to prove who sends it, and to whom. */
@@ -29,6 +29,8 @@ export interface HttpRequest {
   path: string;
   headers: Record<string, string | string[]>;
   body?: string;
+  /** A gateway can lose one request and still answer pings, so each needs a deadline for its answer to begin. */
+  answerWithinMs: number;
   signal?: AbortSignal;
 }
 
@@ -109,15 +111,16 @@ export class Transport {
     return session;
   }
 
-  #sendHttp1({ body, ...request }: HttpRequest, { tls, agent }: Credentials): Promise<HttpResponse> {
+  #sendHttp1({ body, answerWithinMs, ...request }: HttpRequest, { tls, agent }: Credentials): Promise<HttpResponse> {
     return new Promise((resolve, reject) => {
       const { ca, cert, key, servername, rejectUnauthorized = true } = tls;
-      (this.#url.protocol === 'https:' ? https : http)
+      const outgoing = (this.#url.protocol === 'https:' ? https : http)
         .request(this.#url, { ca, cert, key, servername, rejectUnauthorized, agent, ...request }, (response) =>
           resolve({ status: response.statusCode!, headers: response.headers, body: response }),
         )
         .on('error', reject)
         .end(body);
+      requireAnswer(outgoing, answerWithinMs);
     });
   }
 }
@@ -135,10 +138,19 @@ function keepAlive(session: http2.ClientHttp2Session, intervalMs: number): NodeJ
   }, intervalMs).unref();
 }
 
+function requireAnswer(outgoing: Writable, withinMs: number): void {
+  const timer = setTimeout(
+    () => outgoing.destroy(new Error(`no answer within ${withinMs / 1000} s`)),
+    withinMs,
+  ).unref();
+  for (const event of ['response', 'close']) outgoing.once(event, () => clearTimeout(timer));
+}
+
 function sendHttp2(session: http2.ClientHttp2Session, request: HttpRequest): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     const { method, path, headers, body, signal } = request;
     const stream = session.request({ ':method': method, ':path': path, ...headers }, { signal, endStream: !body });
+    requireAnswer(stream, request.answerWithinMs);
     let answered = false;
     stream.on('error', reject).once('close', () => {
       if (!answered) reject(new Error('the connection closed before the answer'));

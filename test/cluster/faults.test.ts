@@ -28,6 +28,13 @@ test('it survives GOAWAY', () => expectToSurvive(proxy.goAway));
 
 test('it survives a connection that falls silent', () => expectToSurvive(proxy.fallSilent));
 
+test('it survives a watch that is never answered', () =>
+  expectToSurvive(async () => {
+    proxy.faults.lose = 'permissionapprovals?watch';
+    proxy.cut();
+    await expect.poll(() => proxy.faults.lose).toBeUndefined();
+  }));
+
 test('it survives an API server restart, after which its watches are too old', async () => {
   const { gone, lists } = proxy.seen;
   await expectToSurvive(

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 
 /** Passes a client's requests on to the real API server, and can get in their way. It listens on loopback. */
 export async function startFaultProxy(plane) {
-  const faults = { throttle: 0, down: false };
+  const faults = { throttle: 0, down: false, lose: undefined };
   let holding;
   const seen = { lists: 0, gone: 0 };
   const [sessions, links] = [new Set(), new Set()];
@@ -24,6 +24,7 @@ export async function startFaultProxy(plane) {
       faults.throttle--;
       return stream.resume().respond({ ':status': 429, 'retry-after': '1' }, { endStream: true });
     }
+    if (faults.lose && path.includes(faults.lose)) return void (faults.lose = undefined);
     if (holding && path.includes(holding.path)) await holding.wait();
     if (path.includes('/permissionapprovals?limit')) seen.lists++;
     if (!upstream || upstream.closed || upstream.destroyed)
