@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+import { finished, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { typeMetaOf, type Kind, type KubeObject, type ObjectMeta } from '../api/objects.js';
 import { VERSION } from '../api/version.js';
@@ -56,6 +56,7 @@ export interface ClientOptions {
 const MAX_ATTEMPTS = 10;
 /** A watch begins at once; any other request may wait its turn, and for webhooks. */
 const ANSWER_WITHIN_MS = { watch: 15_000, other: 45_000 };
+const STALLED_MS = 20_000;
 const PAGE_SIZE = 1000;
 const FIELD_MANAGER = 'remit';
 
@@ -222,13 +223,22 @@ export class KubeClient {
 
 export type Unsaved<T extends KubeObject> = Omit<T, 'apiVersion' | 'kind'> & Pick<KubeObject, 'metadata'>;
 
+/** An answer may have closed before this listens, or end and never close; and one that stalls must not hold its caller. */
 function readText(body: Readable): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
-    body
-      .on('data', (chunk: Buffer) => chunks.push(chunk))
-      .on('error', (error) => reject(new ApiError(0, `the answer was cut short: ${error.message}`)))
-      .on('close', () => resolve(Buffer.concat(chunks).toString()));
+    const settle = (error?: Error | null): void => {
+      clearTimeout(stalled);
+      if (!error) return resolve(Buffer.concat(chunks).toString());
+      reject(new ApiError(0, `the answer was cut short: ${error.message}`));
+      body.destroy();
+    };
+    const stalled = setTimeout(() => settle(new Error('it stalled')), STALLED_MS).unref();
+    body.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      stalled.refresh();
+    });
+    finished(body, { writable: false }, settle);
   });
 }
 

@@ -66,7 +66,7 @@ export async function startFaultProxy(plane) {
       holding = { path, wait: () => (arrive(), released) };
       return { held, release };
     },
-    goAway: () => sessions.forEach((session) => session.goaway()),
+    goAway: () => sessions.forEach((session) => session.destroyed || session.goaway()),
     /** Open connections stay open, and carry nothing. */
     fallSilent: () => links.forEach(({ near, far }) => [near, far].forEach((socket) => socket.unpipe())),
     close() {
