@@ -48,8 +48,33 @@ test.for(pages.filter((page) => stepsOf(page).length > 0))('the commands of %s g
   }
 });
 
-test('every relative link in the docs leads somewhere', () => {
-  for (const page of pages)
-    for (const [, target] of readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\(([^)#:]+)[)#]/g))
-      expect(() => readFileSync(join(ROOT, dirname(page), target)), `${page}: ${target}`).not.toThrow();
+const linksOf = (page) =>
+  [...readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\(([^)#:]*)(?:#([^)]+))?\)/g)].map(([, file, anchor]) => ({
+    target: file ? join(dirname(page), file) : page,
+    anchor,
+  }));
+
+/** As GitHub names them. */
+const anchorsOf = (text) =>
+  [...text.matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('every relative link in the docs leads to a file, and to its heading', () => {
+  const broken = [...pages, 'CHANGELOG.md'].flatMap((page) =>
+    linksOf(page)
+      .filter(({ target, anchor }) => {
+        const anchors = anchorsOf(readFileSync(join(ROOT, target), 'utf8'));
+        return anchor && !anchors.includes(anchor);
+      })
+      .map(({ target, anchor }) => `${page}: ${target}#${anchor}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('the README links to every page', () => {
+  expect(['README.md', ...linksOf('README.md').map(({ target }) => target)]).toEqual(expect.arrayContaining(pages));
 });
