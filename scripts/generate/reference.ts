@@ -20,7 +20,7 @@ export function risksReference(): string {
         rules.length > 0
           ? describeRules(rules) + (alsoNeeds ? `, together with: ${describeRules(alsoNeeds)}` : '')
           : 'a wildcard over all API groups, or over the resources of a built-in one';
-      return [code(id), [cluster, kubeSystem, namespace, named].join(' / '), cell(matches), cell(why)];
+      return [code(id), cluster, kubeSystem, namespace, named, cell(why), cell(matches)];
     },
   );
   const unresolved = Object.entries(UNRESOLVED_FINDINGS).map(([kind, { id, level }]) => [
@@ -28,7 +28,7 @@ export function risksReference(): string {
     level,
     cell(UNRESOLVED_REASONS[kind]),
   ]);
-  return `## Risks\n\n${table(['Id', 'Cluster / kube-system / namespace / named', 'Matches any of', 'Why'], risks)}
+  return `## Risks\n\n${table(['Id', 'Cluster', 'kube-system', 'Other namespace', 'With names', 'Why', 'Matches any of'], risks)}
 ## Unresolved access\n\n${table(['Id', 'Level', 'Why'], unresolved)}
 ## Remarks on how a package is written\n\n${table(
     ['Id', 'Why'],
@@ -84,7 +84,7 @@ export function commandsReference(): string {
   const groups = {
     Source: flagsOf('review').slice(0, 16),
     Profile: flagsOf('render').slice(16, 19),
-    Cluster: flagsOf('status').slice(0, 5),
+    Cluster: flagsOf('status').slice(0, 6),
   };
   const row = ({ flags, description, argChoices, defaultValue }: Command['options'][number]): string[] => [
     code(flags),

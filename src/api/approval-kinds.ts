@@ -223,18 +223,18 @@ export const PERMISSION_CEILING = define({
   shortName: 'pceil',
   namespaced: false,
   description:
-    'The most that requests may get in, or from, some namespaces. Every ceiling that selects a namespace applies.',
+    'The most that can be granted in some namespaces, and to the requests that live in them. Every ceiling that selects a namespace applies.',
   spec: z
     .strictObject({
       namespaceSelector: protectedSelector('a ceiling'),
       maximumPermissions: policyRules
         .max(API_LIMITS.rules)
         .optional()
-        .describe('The most in namespaces. Absent allows nothing.'),
+        .describe('The most that can be granted inside namespaces. If it is absent, nothing can.'),
       maximumClusterPermissions: policyRules
         .max(API_LIMITS.rules)
         .optional()
-        .describe('The most cluster-wide. Absent allows nothing.'),
+        .describe('The most that can be granted cluster-wide. If it is absent, nothing can.'),
     })
     .describe('Where it applies, and what it allows.'),
   status: z.strictObject(commonStatus).describe('Whether it is in effect.'),

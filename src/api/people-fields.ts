@@ -14,7 +14,7 @@ export const userName = z.string().max(MAX_USER_NAME);
 export const reasonText = z.string().max(MAX_REASON);
 
 const answer = z.strictObject({
-  by: userName.describe('Who said so. The API server admits only the name of whoever writes the entry.'),
+  by: userName.describe('Who decided. It must be the name of the user who writes the entry.'),
   at: z.iso.datetime({ offset: true }).describe('When.'),
   reason: reasonText.optional().describe('Why.'),
 });
@@ -79,7 +79,10 @@ export const peopleApprovalStatus = {
     .boolean()
     .optional()
     .describe('An ApprovalPolicy lets it count only for what a different person has approved too.'),
-  countsAs: z.string().optional().describe('In a restored approval that needs a second: who first gave it.'),
+  countsAs: z
+    .string()
+    .optional()
+    .describe('Who first gave the approval, if it was restored and needs a second approver.'),
 };
 
 export type Answer = z.infer<typeof answer>;

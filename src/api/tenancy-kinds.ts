@@ -23,11 +23,13 @@ const bindTo = z
   .max(2)
   .optional()
   .describe(
-    "Who gets the role with no binding. Owners are the organization's, and a project's in it. Everyone adds the subjects bound at the level where it holds.",
+    "Who gets the role without a binding. Owners means the organization's owners everywhere, and a project's owners in that project. Everyone adds the subjects of the organization's bindings in its namespace, and those of a project's bindings in that project.",
   );
 
 const tenantFields = {
-  owners: subjects.min(1).describe('Who runs it; never nobody. Its creator is filled in.'),
+  owners: subjects
+    .min(1)
+    .describe('Who runs the tenant. There must be at least one owner, and Remit fills in the creator.'),
   namespace: dnsLabel
     .optional()
     .describe('An existing namespace to use, once a cluster admin has labelled it for this tenant.'),
@@ -69,7 +71,9 @@ export const ORGANIZATION = define({
   spec: z
     .strictObject({
       ...tenantFields,
-      maximumPermissions: rules.optional().describe('Cuts both ceilings further. Changing it takes the verb escalate.'),
+      maximumPermissions: rules
+        .optional()
+        .describe('Lowers both of its ceilings to at most these rules. Changing it takes the verb escalate.'),
       namespaceLabels: z
         .record(z.string(), z.string().max(63))
         .optional()
@@ -144,7 +148,9 @@ export const ORGANIZATION_ROLE_TEMPLATE = define({
   spec: z
     .strictObject({
       rules: rules.optional().describe('What it allows.'),
-      clusterRole: objectName.optional().describe('A ClusterRole whose rules are followed live, in place of rules.'),
+      clusterRole: objectName
+        .optional()
+        .describe('A ClusterRole to use in place of rules. Later changes to it apply too.'),
       scopes: scopes.describe("Where it holds: the organization's namespace, its projects, or both."),
       bindTo,
       organizationSelector: labelSelector
@@ -185,7 +191,9 @@ const verdict = {
   acceptedRules: policyRules.optional().describe('The part under the ceiling, which is granted.'),
   rejectedRules: policyRules
     .optional()
-    .describe('The part above it. A wildcard that is only partly accepted is here whole.'),
+    .describe(
+      'The part above the ceiling, which is not granted. A wildcard that is only partly accepted is listed here whole.',
+    ),
 };
 const roleColumns: Definition['columns'] = [
   conditionColumn('Ready'),

@@ -733,7 +733,7 @@ spec:
                       by:
                         type: string
                         maxLength: 512
-                        description: Who said so. The API server admits only the name of whoever writes the entry.
+                        description: Who decided. It must be the name of the user who writes the entry.
                       at:
                         type: string
                         format: date-time
@@ -765,7 +765,7 @@ spec:
                       by:
                         type: string
                         maxLength: 512
-                        description: Who said so. The API server admits only the name of whoever writes the entry.
+                        description: Who decided. It must be the name of the user who writes the entry.
                       at:
                         type: string
                         format: date-time
@@ -2331,7 +2331,7 @@ spec:
                     by:
                       type: string
                       maxLength: 512
-                      description: Who said so. The API server admits only the name of whoever writes the entry.
+                      description: Who decided. It must be the name of the user who writes the entry.
                     at:
                       type: string
                       format: date-time
@@ -2767,7 +2767,7 @@ spec:
                   description: An ApprovalPolicy lets it count only for what a different person has approved too.
                   type: boolean
                 countsAs:
-                  description: 'In a restored approval that needs a second: who first gave it.'
+                  description: Who first gave the approval, if it was restored and needs a second approver.
                   type: string
                 checkedUID:
                   description: The object whose stamp was checked. A copy is checked anew.
@@ -2875,7 +2875,7 @@ spec:
                           - key
                           - operator
                 maximumPermissions:
-                  description: The most in namespaces. Absent allows nothing.
+                  description: The most that can be granted inside namespaces. If it is absent, nothing can.
                   maxItems: 5000
                   type: array
                   items:
@@ -2926,7 +2926,7 @@ spec:
                       - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                         message: a rule needs apiGroups and resources, or nonResourceURLs alone
                 maximumClusterPermissions:
-                  description: The most cluster-wide. Absent allows nothing.
+                  description: The most that can be granted cluster-wide. If it is absent, nothing can.
                   maxItems: 5000
                   type: array
                   items:
@@ -3022,7 +3022,7 @@ spec:
                 observedGeneration: -1
           required:
             - spec
-          description: The most that requests may get in, or from, some namespaces. Every ceiling that selects a namespace applies.
+          description: The most that can be granted in some namespaces, and to the requests that live in them. Every ceiling that selects a namespace applies.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3113,7 +3113,7 @@ spec:
                     required:
                       - kind
                       - name
-                  description: Who runs it; never nobody. Its creator is filled in.
+                  description: Who runs the tenant. There must be at least one owner, and Remit fills in the creator.
                 namespace:
                   description: An existing namespace to use, once a cluster admin has labelled it for this tenant.
                   type: string
@@ -3126,7 +3126,7 @@ spec:
                     - Retain
                     - Delete
                 maximumPermissions:
-                  description: Cuts both ceilings further. Changing it takes the verb escalate.
+                  description: Lowers both of its ceilings to at most these rules. Changing it takes the verb escalate.
                   maxItems: 5000
                   type: array
                   items:
@@ -3547,7 +3547,7 @@ spec:
                     required:
                       - kind
                       - name
-                  description: Who runs it; never nobody. Its creator is filled in.
+                  description: Who runs the tenant. There must be at least one owner, and Remit fills in the creator.
                 namespace:
                   description: An existing namespace to use, once a cluster admin has labelled it for this tenant.
                   type: string
@@ -3758,7 +3758,7 @@ spec:
                       - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                         message: a rule needs apiGroups and resources, or nonResourceURLs alone
                 clusterRole:
-                  description: A ClusterRole whose rules are followed live, in place of rules.
+                  description: A ClusterRole to use in place of rules. Later changes to it apply too.
                   type: string
                   minLength: 1
                   maxLength: 253
@@ -3773,7 +3773,7 @@ spec:
                       - Project
                   description: 'Where it holds: the organization''s namespace, its projects, or both.'
                 bindTo:
-                  description: Who gets the role with no binding. Owners are the organization's, and a project's in it. Everyone adds the subjects bound at the level where it holds.
+                  description: Who gets the role without a binding. Owners means the organization's owners everywhere, and a project's owners in that project. Everyone adds the subjects of the organization's bindings in its namespace, and those of a project's bindings in that project.
                   maxItems: 2
                   type: array
                   items:
@@ -4087,7 +4087,7 @@ spec:
                       - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                         message: a rule needs apiGroups and resources, or nonResourceURLs alone
                 rejectedRules:
-                  description: The part above it. A wildcard that is only partly accepted is here whole.
+                  description: The part above the ceiling, which is not granted. A wildcard that is only partly accepted is listed here whole.
                   type: array
                   items:
                     type: object
@@ -4191,7 +4191,7 @@ spec:
                           - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                             message: a rule needs apiGroups and resources, or nonResourceURLs alone
                     rejectedRules:
-                      description: The part above it. A wildcard that is only partly accepted is here whole.
+                      description: The part above the ceiling, which is not granted. A wildcard that is only partly accepted is listed here whole.
                       type: array
                       items:
                         type: object
@@ -4507,7 +4507,7 @@ spec:
                         message: a rule needs apiGroups and resources, or nonResourceURLs alone
                   description: What it asks for.
                 bindTo:
-                  description: Who gets the role with no binding. Owners are the organization's, and a project's in it. Everyone adds the subjects bound at the level where it holds.
+                  description: Who gets the role without a binding. Owners means the organization's owners everywhere, and a project's owners in that project. Everyone adds the subjects of the organization's bindings in its namespace, and those of a project's bindings in that project.
                   maxItems: 2
                   type: array
                   items:
@@ -4808,7 +4808,7 @@ spec:
                       - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                         message: a rule needs apiGroups and resources, or nonResourceURLs alone
                 rejectedRules:
-                  description: The part above it. A wildcard that is only partly accepted is here whole.
+                  description: The part above the ceiling, which is not granted. A wildcard that is only partly accepted is listed here whole.
                   type: array
                   items:
                     type: object

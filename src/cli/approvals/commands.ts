@@ -30,7 +30,7 @@ export function registerApprovalCommands(program: Command): void {
     .option('-f, --values <file>', "the chart's values, such as tolerations or ports (repeatable)", repeated)
     .option('--timeout <span>', 'how long to wait for the controller', '5m')
     .option('--webhook-url <url>', 'for a controller that runs outside the cluster')
-    .option('--dry-run', 'print the YAML instead')
+    .option('--dry-run', 'print the objects as YAML, and apply nothing')
     .option('--no-wait', 'do not wait for the controller')
     .addHelpText(
       'after',
@@ -85,9 +85,9 @@ export function registerApprovalCommands(program: Command): void {
   command('decline')
     .description('refuse optional features, at once')
     .argument('<name>', REQUEST)
-    .requiredOption('--feature <names>', 'the features', commaSeparated)
+    .requiredOption('--feature <names>', 'the features to decline', commaSeparated)
     .option('--reason <text>', 'why, for whoever looks and for the record')
-    .addOption(new Option('--undo', 'take them up again').conflicts('reason'))
+    .addOption(new Option('--undo', 'stop declining these features').conflicts('reason'))
     .action(async (name, flags) => (await import('./withdraw.js')).runDecline(name, flags));
 
   command('revoke')
@@ -119,7 +119,7 @@ export function registerApprovalCommands(program: Command): void {
     .argument('[name]', 'one application, release or CSV (default: all)')
     .addOption(new Option('-A, --all-namespaces', 'adopt in every namespace').conflicts('namespace'))
     .addOption(
-      new Option('--guard [mode]', 'then hold every installer to the approvals, or only warn')
+      new Option('--guard [mode]', 'then switch the guard on, to enforce unless you name another mode')
         .choices(['enforce', 'warn'])
         .preset('enforce'),
     )

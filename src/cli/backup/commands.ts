@@ -17,7 +17,7 @@ export function registerBackupCommands(program: Command): void {
     .description('give a new installation the access in a backup, and never more; exit 1 if it cannot')
     .argument('<file>', 'what remit backup wrote; - for stdin')
     .option('--dry-run', 'say what would be restored, and change nothing')
-    .option('--accept-wider-roles', 'go on although a followed ClusterRole holds more in this cluster')
+    .option('--accept-wider-roles', 'go on even if a saved ClusterRole has more rules in this cluster')
     .option('--again', 'restore where the backup was taken or a restore has finished, undoing later revocations')
     .addHelpText('after', examples('restore remit-backup.json --dry-run', 'restore remit-backup.json --context new'))
     .action(async (file, flags) => (await load()).runRestore(file, flags));

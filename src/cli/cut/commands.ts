@@ -33,7 +33,10 @@ export function registerCutCommands(program: Command): void {
   withSourceOptions(program.command('trim'))
     .description('show from audit logs which permissions were never used')
     .argument('<source>', SOURCE_HELP)
-    .requiredOption('--audit-log <files...>', 'as the API server, EKS, GKE, AKS or a shipper left them; - for stdin')
+    .requiredOption(
+      '--audit-log <files...>',
+      'audit logs from the API server, EKS, GKE, AKS or a log shipper; - for stdin',
+    )
     .option('--account <names>', 'only these ServiceAccounts', commaSeparated)
     .option('--write-profile <file>', 'also write a profile that declines the unused part')
     .addOption(outputOption('profile'))

@@ -21,7 +21,7 @@ export function registerPeopleCommands(program: Command): void {
     .action(async (name, flags) => (await import('./request.js')).runRequest(name, flags));
 
   command('reject')
-    .description('answer what a request is waiting for with no')
+    .description('say no to what a request is waiting for')
     .argument('<name>', "the PermissionRequest's name")
     .requiredOption('--reason <text>', 'why, for whoever asked and for the record')
     .option('--feature <name>', 'a feature, in place of the required part')
@@ -35,7 +35,11 @@ export function registerPeopleCommands(program: Command): void {
     .option('--actor <user>', 'only what this user did')
     .option('--since <time>', 'from a date, a time, or a span ago, such as 2026-01-31 or 30d')
     .option('--until <time>', 'up to a date, a time, or a span ago')
-    .option('--limit <count>', 'the newest so many; 0 is all (default: 50 in a table, otherwise all)', wholeNumber)
+    .option(
+      '--limit <count>',
+      'how many of the newest records to show; 0 is all (default: 50 in a table, otherwise all)',
+      wholeNumber,
+    )
     .addOption(outputOption('html', 'csv'))
     .addHelpText('after', examples('history ray -n ray-system', 'history --since 90d -o html > audit.html'))
     .action(async (name, flags) => (await import('./history.js')).runHistory(name, flags));

@@ -38,7 +38,7 @@ export function registerQueryCommands(program: Command): void {
   withClusterOptions(withProfileOptions(withSourceOptions(program.command('verify'))))
     .description("exit 1 unless the package's accounts already hold what it lists")
     .argument('<source>', SOURCE_HELP)
-    .option('--installer', 'instead, list what you lack to install it')
+    .option('--installer', 'list what you lack to install the package, and not what its accounts lack')
     .addOption(outputOption())
     .addHelpText('after', examples('verify ./bundle -n operators', 'verify ./chart --installer --as deployer'))
     .action(async (source, flags) => (await import('./verify.js')).runVerify(source, flags));

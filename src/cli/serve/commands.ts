@@ -60,7 +60,7 @@ export function registerServeCommands(program: Command): void {
     )
     .option('--webhook-port <port>', 'the HTTPS port of the webhooks', port, 9443)
     .option('--health-port <port>', 'the HTTP port of /healthz, /readyz and /metrics', port, 8080)
-    .option('--certificate-lifetime <span>', 'it is renewed at half of this', '365d')
+    .option('--certificate-lifetime <span>', 'how long the certificate lasts; it is renewed halfway', '365d')
     .option('--drain <span>', 'how long to go on serving after SIGTERM', '0')
     .addOption(
       new Option('--keep-records-for <span>', 'how long the history keeps a record')

@@ -23,14 +23,14 @@ export function registerTenantCommands(program: Command): void {
     .option(...ownerOption)
     .action(async (name, flags) => (await load()).runCreateOrganization(name, flags));
   inOrg('describe')
-    .description('show its ceilings, members and degraded roles')
+    .description("show an organization's ceilings, its members, and the roles that a ceiling cuts")
     .argument('[name]', 'needed if you are in several')
     .addOption(outputOption())
     .action(async (name, flags) => (await load()).runDescribe(undefined, { ...flags, org: name }));
   inOrg('impact')
     .description('show who would lose what if templates or Organizations were applied; exit 1 if anyone would')
     .argument('<file>', 'the changed objects; - for stdin')
-    .option('--delete', 'as if they were deleted instead')
+    .option('--delete', 'show the effect of deleting the objects, and not of applying them')
     .addOption(outputOption())
     .addHelpText('after', examples('org impact narrower-template.yaml'))
     .action(async (file, flags) => (await import('./impact.js')).runImpact(file, flags));
@@ -52,7 +52,7 @@ export function registerTenantCommands(program: Command): void {
     .option(...ownerOption)
     .action(async (name, flags) => (await load()).runCreateProject(name, flags));
   inProject('describe')
-    .description('show its ceiling, members and degraded roles')
+    .description("show a project's ceiling, its members, and the roles that the ceiling cuts")
     .argument('<name>')
     .addOption(outputOption())
     .action(async (name, flags) => (await load()).runDescribe(name, flags));
