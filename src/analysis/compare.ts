@@ -82,6 +82,8 @@ export const UNRESOLVED_FINDINGS = {
   scc: { id: 'shipped-scc', level: 'high' },
   account: { id: 'borrowed-account', level: 'medium' },
   conditional: { id: 'depends-on-cluster', level: 'high' },
+  authority: { id: 'installer-authority', level: 'high' },
+  takeover: { id: 'folder-takeover', level: 'medium' },
 } as const;
 
 function levelOf(item: Unresolved): Level {

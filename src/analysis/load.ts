@@ -7,6 +7,7 @@ import { hasKind, isCsv, type Manifest } from '../sources/manifest.js';
 import { readSource, type Source, type SourceOptions } from '../sources/read.js';
 import { uniqueBy } from '../util/collections.js';
 import { RemitError } from '../util/errors.js';
+import { borrowedAccounts } from './borrowed-accounts.js';
 import { withinCommandSteps } from './bounds.js';
 import { catalogOf, customResourcesOf, type CustomResource } from './crds.js';
 import { grantsOf, unresolvedOf } from './grants.js';
@@ -16,14 +17,7 @@ import { grantingObjects } from './indirect/granting-objects.js';
 import { installerItems } from './indirect/installers.js';
 import { expandBundles, type Bundle } from './olm/bundle.js';
 import type { Placement } from './olm/install-modes.js';
-import {
-  accountsInUse,
-  borrowedAccounts,
-  borrowedBindings,
-  ownAccounts,
-  remitPolicies,
-  type AccountUse,
-} from './other-routes.js';
+import { accountsInUse, borrowedBindings, remitPolicies, type AccountUse } from './other-routes.js';
 import { readRbac, type RbacObjects } from './rbac-objects.js';
 import { usesOf, type Use } from './uses.js';
 
@@ -91,7 +85,7 @@ function packageOf(source: Source, placement: Placement, requestsIn: RequestRead
     ...installerItems(manifests, namespace),
     ...grantingObjects(manifests, namespace),
     ...shippedConstraints(manifests),
-    ...borrowedAccounts(inUse, [...ownAccounts(manifests, namespace), ...granted]),
+    ...borrowedAccounts({ manifests, accountsInUse: inUse, placement, bundles }, granted),
     ...(source.elsewhere ? conditionalAccess(source.elsewhere, rendered) : []),
   ];
   const customResources = customResourcesOf(manifests);

@@ -9,7 +9,7 @@ import {
   type Permissions,
   type UnresolvedIdentity,
 } from '../model/unresolved.js';
-import { minimizeGrants } from '../rbac/grant.js';
+import { minimizeGrants, missingGrants } from '../rbac/grant.js';
 import { compareText } from '../rbac/rule.js';
 import { parseManifests, type Manifest } from '../sources/manifest.js';
 import { validate } from '../sources/validate.js';
@@ -20,6 +20,7 @@ import { builtinRulesOf, byBuiltinName } from './builtin-roles.js';
 import { compare, missingPermissions, type Comparison } from './compare.js';
 import { anySubject, grantSchema } from './grant-schema.js';
 import { INSTALL_MODES, type InstallMode } from './olm/install-modes.js';
+import { ownApiGrants } from './own-api.js';
 import { unite, type Part } from './parts.js';
 
 /** How the source was read, so that `check` reads it the same way. */
@@ -29,6 +30,8 @@ export interface LockSettings {
   releaseName?: string;
   installMode?: InstallMode;
   targetNamespaces?: readonly string[];
+  /** The API groups that a new approval lists whole, beyond what is asked for. */
+  ownApi?: string[];
   /** What was fetched. It is noted for people, and decides nothing. */
   origin?: { reference: string; digest: string };
 }
@@ -44,7 +47,7 @@ export interface Lock {
 }
 
 /** What one approval of a lock accepts. */
-type Accepted = Part<UnresolvedIdentity>;
+type Accepted = Part<UnresolvedIdentity> & Pick<LockSettings, 'ownApi'>;
 
 const RECORD = `${GROUP}/lock`;
 const HEADER = '# Written by remit lock. Applying this file approves the permissions in it.\n';
@@ -55,11 +58,23 @@ const recordSchema = z.strictObject({
   releaseName: z.string().optional(),
   installMode: z.enum(INSTALL_MODES).optional(),
   targetNamespaces: z.array(dnsLabel).optional(),
+  ownApi: z.array(z.string()).optional(),
   grants: z.array(grantSchema).optional(),
   unresolved: z
     .array(
       z.strictObject({
-        kind: z.enum(['role', 'label', 'selector', 'installer', 'remit', 'indirect', 'scc', 'account', 'conditional']),
+        kind: z.enum([
+          'role',
+          'label',
+          'selector',
+          'installer',
+          'remit',
+          'indirect',
+          'scc',
+          'account',
+          'conditional',
+          'authority',
+        ]),
         reference: z.string(),
         subject: anySubject.optional(),
         namespace: z.string().nullable(),
@@ -107,10 +122,15 @@ function readApproval({ object, locate, at }: Manifest): {
   } catch {
     throw new RemitError(`the annotation ${RECORD} is not JSON`, { at });
   }
-  const { version: _, grants = [], unresolved = [], ...settings } = validate(recordSchema, recorded, () => at);
+  const { version: _, grants = [], unresolved = [], ownApi, ...settings } = validate(recordSchema, recorded, () => at);
   const listed = permissionsOf(spec, metadata.namespace);
   const builtins = splitUnresolved(listed.unresolved).followed;
-  const part = { feature: spec.feature, builtins, ...unite([{ grants, unresolved }, listed]) };
+  const part = {
+    feature: spec.feature,
+    builtins,
+    ownApi,
+    ...unite<UnresolvedIdentity>([{ grants, unresolved }, listed]),
+  };
   const expired = spec.expiresAt !== undefined && Date.parse(spec.expiresAt) <= Date.now();
   return {
     settings: { request: spec.request, namespace: metadata.namespace, ...settings },
@@ -143,8 +163,19 @@ export function beyondLock(parts: readonly Part[], approved: readonly Accepted[]
 export function checkLock(parts: readonly Part[], lock: Lock): Comparison {
   const asked = unite(parts);
   const approved = acceptedBy(lock.parts, asked.unresolved);
-  return withinCommandSteps(() => compare(approved, asked, unite(beyondLock(parts, lock.parts))));
+  return withinCommandSteps(() => {
+    const comparison = compare(approved, asked, unite(beyondLock(parts, lock.parts)));
+    const groups = ownApiIn(lock);
+    if (groups.length === 0) return comparison;
+    // The package never asked for its groups whole, so it has not lost them while it still uses them.
+    return {
+      ...comparison,
+      lost: missingGrants(approved.grants, [...asked.grants, ...ownApiGrants(asked.grants, groups)]),
+    };
+  });
 }
+
+export const ownApiIn = ({ parts }: Lock): string[] => [...new Set(parts.flatMap(({ ownApi = [] }) => ownApi))];
 
 const isEmpty = ({ grants, unresolved }: Permissions): boolean => grants.length === 0 && unresolved.length === 0;
 
@@ -201,7 +232,7 @@ function approvalOf({ feature, grants, unresolved }: Part, settings: LockSetting
 /** `recorded` is what no entry can say. */
 function lockedApproval(
   spec: ApprovalSpec,
-  { request, namespace, releaseName, installMode, targetNamespaces, origin }: LockSettings,
+  { request, namespace, releaseName, installMode, targetNamespaces, ownApi, origin }: LockSettings,
   recorded: Permissions,
 ): object {
   const unlessEmpty = <T>(list: readonly T[] = []): readonly T[] | undefined => (list.length > 0 ? list : undefined);
@@ -210,6 +241,7 @@ function lockedApproval(
     releaseName,
     installMode,
     targetNamespaces: unlessEmpty(targetNamespaces),
+    ownApi: unlessEmpty(ownApi),
     grants: unlessEmpty(
       minimizeGrants(recorded.grants).map((grant) => ({
         ...grant,

@@ -1,11 +1,10 @@
 // Ways in which a package gets or hands out access with objects that are not RBAC.
 import { GROUP, hashOf } from '../api/names.js';
 import { groupOf } from '../api/objects.js';
-import type { BorrowedAccount } from '../model/indirect.js';
 import type { Unresolved } from '../model/unresolved.js';
 import { BUILTIN_BINDINGS, BUILTIN_RESOURCES } from '../rbac/builtins.js';
 import { isAmong, POD_RUNNERS } from '../rbac/controllers.js';
-import { formatSubject, serviceAccount, subjectKey, type Subject } from '../rbac/subject.js';
+import { serviceAccount, subjectKey, type Subject } from '../rbac/subject.js';
 import { hasKind, type Manifest } from '../sources/manifest.js';
 import { isMapping } from '../sources/yaml/aliases.js';
 import { uniqueBy } from '../util/collections.js';
@@ -89,24 +88,8 @@ export function borrowedBindings(inUse: readonly AccountUse[]): BindingDefinitio
   );
 }
 
-export const borrowedAccount = ({ account, manifest }: AccountUse): BorrowedAccount => ({
-  kind: 'account',
-  reference: formatSubject(account),
-  subject: account,
-  namespace: null,
-  at: manifest.at,
-});
-
 /** The ServiceAccounts that a package creates. */
 export const ownAccounts = (manifests: readonly Manifest[], defaultNamespace: string): Subject[] =>
   manifests
     .filter((manifest) => hasKind(manifest, '', 'ServiceAccount'))
     .map(({ object: { metadata } }) => serviceAccount(metadata.namespace || defaultNamespace, metadata.name));
-
-/** The accounts in use, other than `default`, that are not among those that the package creates or grants to. */
-export function borrowedAccounts(inUse: readonly AccountUse[], known: readonly Subject[]): BorrowedAccount[] {
-  const keys = new Set(known.map(subjectKey));
-  return inUse
-    .filter(({ account }) => account.name !== 'default' && !keys.has(subjectKey(account)))
-    .map(borrowedAccount);
-}

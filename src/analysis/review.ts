@@ -9,6 +9,7 @@ import { subjectKey } from '../rbac/subject.js';
 import { isHook } from '../sources/manifest.js';
 import type { SourceNote } from '../sources/notes.js';
 import type { Origin } from '../sources/remote/references.js';
+import { isApplication } from '../sources/repo/kinds.js';
 import { withinCommandSteps } from './bounds.js';
 import { unresolvedFinding, varyingGrants } from './compare.js';
 import type { InstallMode } from './olm/install-modes.js';
@@ -36,7 +37,8 @@ export type Note =
   | { type: 'unnamed-targets'; installMode: InstallMode }
   | { type: 'olm-extras'; needsCertificates: boolean; ownsApis: boolean }
   | { type: 'unbound-roles'; roles: string[] }
-  | { type: 'hooks-stay' };
+  | { type: 'hooks-stay' }
+  | { type: 'has-applications' };
 
 export interface Review extends Permissions {
   package: Heading;
@@ -113,5 +115,6 @@ function notesOn(pkg: Package): Note[] {
   const unbound = pkg.roles.filter((role) => !used.has(role)).map((role) => role.name);
   if (unbound.length > 0) notes.push({ type: 'unbound-roles', roles: unbound });
   if (pkg.bindings.some(({ manifest }) => isHook(manifest))) notes.push({ type: 'hooks-stay' });
+  if (pkg.manifests.some(isApplication)) notes.push({ type: 'has-applications' });
   return notes;
 }

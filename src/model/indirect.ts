@@ -21,6 +21,26 @@ export interface BorrowedAccount extends Item {
   subject: Subject;
 }
 
+/** The account behind one of the names that the OLM gate asks to `accept`. Stored approvals fix the form of those. */
+export const borrowedAccountIn = (name: string): string | undefined =>
+  /^(ServiceAccount \S+) \1 in the cluster$/.exec(name)?.[1];
+
+/** Whose rights Flux or Argo CD installs an application with. If it names nothing, they are the controller's own. */
+export interface Authority extends Item {
+  kind: 'authority';
+  object: { kind: string; name: string };
+  account?: string;
+  project?: string;
+  kubeConfig?: string;
+}
+
+/** An application that has come to read a folder that nothing in the repository led to. */
+export interface Takeover extends Item {
+  kind: 'takeover';
+  object: { kind: string; name: string };
+  folder: string;
+}
+
 /** What a chart's template asks the cluster. */
 export type ClusterQuestion = 'lookup' | 'capabilities' | 'revision';
 
@@ -35,7 +55,7 @@ export interface ConditionalAccess extends Item {
   template?: string;
 }
 
-export type Indirect = GrantingObject | ShippedConstraint | BorrowedAccount | ConditionalAccess;
+export type Indirect = GrantingObject | ShippedConstraint | BorrowedAccount | ConditionalAccess | Authority | Takeover;
 
 /** Whether an item comes from an object that is installed as it is, even where a request replaces the bindings. */
 export const staysInPlace = ({ kind }: Unresolved): boolean =>

@@ -1,6 +1,6 @@
 // Findings and unresolved items in words.
 import type { Crowd, Fact, Finding } from '../model/finding.js';
-import type { ClusterQuestion, ConditionalAccess } from '../model/indirect.js';
+import type { Authority, ClusterQuestion, ConditionalAccess } from '../model/indirect.js';
 import { scopeOf } from '../model/scope.js';
 import { isSelectedNamespaces, type OutsideRole, type Unresolved } from '../model/unresolved.js';
 import { PATH_TO_CONTROL, THROUGH_ACCOUNT, WILDCARD } from '../rbac/risk-list.js';
@@ -35,6 +35,10 @@ export const UNRESOLVED_REASONS: Record<Unresolved['kind'], string> = {
   scc: 'A constraint lets the users that it names, and whoever may use it, run pods that others may not.',
   account: REMARKS['borrowed-account'],
   conditional: 'A template asks the cluster, with lookup or .Capabilities, before it grants. An install may get this.',
+  authority:
+    'Its account, project or kubeconfig limits what an application may install. Only the cluster knows those limits, so any change counts.',
+  takeover:
+    'If someone still applies the folder by hand, a patch could hide what it gains from now on. Run remit repo lock on the base to keep it in view.',
 };
 
 /** A sentence whose subject, if the item has one, is left out. */
@@ -56,6 +60,10 @@ export function describeUnresolved(item: Unresolved): string {
     }
     case 'account':
       return "runs the package's pods, which get whatever the cluster has given that account";
+    case 'authority':
+      return `${item.object.kind} ${item.object.name} now installs ${describeAuthority(item)}`;
+    case 'takeover':
+      return `${item.object.kind} ${item.object.name} takes over ${item.folder}, which will no longer be read as it is written`;
     case 'conditional':
       return describeConditional(item);
     case 'remit':
@@ -65,6 +73,13 @@ export function describeUnresolved(item: Unresolved): string {
         return `also gets the cluster's own ${item.reference}, ${describeScope(scopeOf(item))}`;
       return item.clusterRole ? `gets ${item.reference}` : `can ${describeRules(item.rules, 3)} in ${item.reference}`;
   }
+}
+
+function describeAuthority({ object, account, project, kubeConfig }: Authority): string {
+  if (object.kind === 'Application')
+    return `under the project ${project ?? 'default, which as a rule allows everything'}`;
+  const parts = [account && `as the account ${account}`, kubeConfig && `with the kubeconfig in ${kubeConfig}`];
+  return parts.filter(Boolean).join(', ') || "with its controller's own rights, as a rule a cluster admin's";
 }
 
 const QUESTIONS: Record<ClusterQuestion, string> = {

@@ -13,13 +13,19 @@ export function lockWritten(file: string, { request, namespace }: LockSettings, 
   return `Wrote ${file} for ${request} in namespace ${namespace}.${findings}`;
 }
 
-export function checkReport(comparison: Comparison, heading: Heading, file: string, all = false): Report {
+export function checkReport(
+  { comparison, heading, hasOwnApi }: { comparison: Comparison; heading: Heading; hasOwnApi: boolean },
+  file: string,
+  all = false,
+): Report {
   const notes = [];
   // A name that changes with each rendering cannot be locked.
   const isLockable = !comparison.findings.some(({ id }) => id === 'varying-name');
   if (comparison.widened && isLockable) notes.push('To accept this, run remit lock with the same arguments.');
   if (comparison.lost.length > 0)
-    notes.push('Once no running version needs what is lost, remit lock --prune drops it.');
+    notes.push(
+      `Once no running version needs what is lost, remit lock --prune${hasOwnApi ? ' --own-api' : ''} drops it.`,
+    );
   return diffReport(comparison, {
     title: `${nameOf(heading)}, ${describePlacement(heading)}`,
     root: heading.source,

@@ -28,5 +28,7 @@ export function describeNote(note: Note): string {
       return `Roles that the package binds to nobody: ${listOf(note.roles, 2)}.`;
     case 'hooks-stay':
       return 'Helm hooks can stay in the cluster after helm uninstall.';
+    case 'has-applications':
+      return 'What its Flux or Argo CD applications install was not read. In a Git repository, remit repo review reads that too.';
   }
 }

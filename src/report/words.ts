@@ -1,8 +1,11 @@
+import { GROUP } from '../api/names.js';
+import { borrowedAccountIn } from '../model/indirect.js';
 import { scopeOf, type Scope, type Scoped } from '../model/scope.js';
 import { isUrlRule, type PolicyRule, type Rules } from '../rbac/rule.js';
 import { formatSelector } from '../rbac/selector.js';
 import { formatSubject, isUserFacingRole, type Subject } from '../rbac/subject.js';
 import { READ_VERBS, RESOURCE_VERBS, WRITE_VERBS } from '../rbac/verbs.js';
+import { sameJson } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
 
 export function describeScope(scope: Scope, most = Infinity): string {
@@ -54,9 +57,20 @@ export function describeTargets(rule: PolicyRule, most = Infinity): string {
   return `${what}${groups === 'core' && !everyResource && apiGroups[0] === '' ? '' : ` (${groups})`}${names}`;
 }
 
+/** The OLM gate asks for what no rule can say as the made-up permission to accept it by name. */
+const isAcceptance = ({ apiGroups, resources, resourceNames, verbs }: PolicyRule): boolean =>
+  Boolean(resourceNames?.length) && sameJson([apiGroups, resources, verbs], [[GROUP], ['unresolved'], ['accept']]);
+
+function describeAccepted(name: string): string {
+  const account = borrowedAccountIn(name);
+  return account ? `pods that run as ${account}` : `the unresolved item "${name}"`;
+}
+
 /** Such as "read and create deployments (apps)". */
 export const describeRule = (rule: PolicyRule, most = Infinity): string =>
-  `${describeVerbs(rule.verbs)} ${describeTargets(rule, most)}`;
+  isAcceptance(rule)
+    ? `accept ${listOf(rule.resourceNames!.map(describeAccepted), most)}`
+    : `${describeVerbs(rule.verbs)} ${describeTargets(rule, most)}`;
 
 export function describeRules(rules: Rules, most = Infinity): string {
   const shown = rules.slice(0, most).map((rule) => describeRule(rule, most));

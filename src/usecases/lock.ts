@@ -2,7 +2,15 @@
 import { existsSync } from 'node:fs';
 import { compare, type Comparison } from '../analysis/compare.js';
 import { partsOf } from '../analysis/cut/features.js';
-import { beyondLock, checkLock, lockText, parseLock, type Lock, type LockSettings } from '../analysis/lock.js';
+import {
+  beyondLock,
+  checkLock,
+  lockText,
+  ownApiIn,
+  parseLock,
+  type Lock,
+  type LockSettings,
+} from '../analysis/lock.js';
 import { apiGroupsOf, ownApiGrants } from '../analysis/own-api.js';
 import type { Package, PackageOptions } from '../analysis/package.js';
 import { requestName, unite, type Part } from '../analysis/parts.js';
@@ -38,12 +46,14 @@ export async function nextLock(
   checkReason(options.reason);
   const previous = await readLock(options.lock);
   const { original, pkg, parts } = await loadAsLocked(source, options, previous);
+  const apiGroups = options.ownApi ? apiGroupsShippedBy(pkg) : undefined;
   const settings: LockSettings = {
     request: requestName(original, options.name ?? previous?.settings.request),
     namespace: pkg.placement.namespace,
     releaseName: pkg.source.releaseName ?? options.releaseName,
     installMode: pkg.bundles.length === 1 ? pkg.bundles[0]!.installMode : pkg.placement.installMode,
     targetNamespaces: pkg.placement.targetNamespaces,
+    ownApi: apiGroups?.own,
     origin: original.source.origin,
   };
   const kept = options.prune ? undefined : previous;
@@ -53,7 +63,6 @@ export async function nextLock(
       hint: 'pass --prune to replace it, or --lock with another file',
     });
 
-  const apiGroups = options.ownApi ? apiGroupsShippedBy(pkg) : undefined;
   const textWith = (reason?: string): string =>
     lockText(apiGroups ? withOwnApi(parts, apiGroups.own) : parts, settings, kept, reason);
   const text = textWith(options.reason || undefined);
@@ -77,13 +86,17 @@ const withOwnApi = (parts: readonly Part[], groups: readonly string[]): Part[] =
     part.feature ? part : { ...part, grants: [...part.grants, ...ownApiGrants(part.grants, groups)] },
   );
 
-export async function checkSource(
-  source: string,
-  options: LockedOptions,
-): Promise<{ heading: Heading; comparison: Comparison }> {
+export interface Checked {
+  heading: Heading;
+  comparison: Comparison;
+  /** Whether the lock accepts API groups whole. */
+  hasOwnApi: boolean;
+}
+
+export async function checkSource(source: string, options: LockedOptions): Promise<Checked> {
   const lock = await requireLock(options.lock);
   const { pkg, parts } = await loadAsLocked(source, options, lock);
-  return { heading: headingOf(pkg), comparison: checkLock(parts, lock) };
+  return { heading: headingOf(pkg), comparison: checkLock(parts, lock), hasOwnApi: ownApiIn(lock).length > 0 };
 }
 
 export async function reviewBeyondLock(source: string, options: LockedOptions, world?: World): Promise<Review> {

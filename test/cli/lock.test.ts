@@ -54,6 +54,25 @@ test('lock appends what is new, and --prune drops what is no longer asked for', 
   expect(lock()).toBe(fresh.lock());
 });
 
+test('what --own-api accepted is no loss, until the package stops using the group', async () => {
+  const crd = {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'widgets.example.com' },
+    spec: { group: 'example.com', scope: 'Namespaced', names: { plural: 'widgets', kind: 'Widget' } },
+  };
+  const [own, pods] = [rule('get update', 'widgets', 'example.com'), rule('get', 'pods')];
+  const { run } = project({
+    'both.yaml': yaml(crd, operator([own, pods])),
+    'own.yaml': yaml(crd, operator([own])),
+    'pods.yaml': yaml(crd, operator([pods])),
+  });
+  await run('lock', 'both.yaml', '--own-api');
+  expect((await run('check', 'both.yaml')).stdout).not.toMatch(/loses|prune/);
+  expect((await run('check', 'own.yaml')).stdout).toMatch(/loses +get pods[^]*remit lock --prune --own-api/);
+  expect((await run('check', 'pods.yaml')).stdout).toMatch(/loses .*example.com/);
+});
+
 test('check needs no flags after lock, even with the lock inside the source', async () => {
   const { run } = project({
     'all.yaml': yaml(

@@ -119,6 +119,11 @@ function valueReferences(manifest: Manifest): ValueReference[] {
       }),
     })),
     ...mappingsAt(spec, 'postBuild', 'substituteFrom').map(referenceTo),
+    ...['secretRef', 'configMapRef'].flatMap((key) =>
+      mappingsAt(spec, 'kubeConfig', key).map(({ name }) =>
+        referenceTo({ kind: key === 'secretRef' ? 'Secret' : 'ConfigMap', name }),
+      ),
+    ),
     // Those of k3s, Cluster API and Carvel.
     ...[...mappingsAt(spec, 'valuesSecrets'), ...mappingsAt(spec, 'resources')].map(referenceTo),
     ...mappingsAt(spec, 'values').flatMap((entry) => mappingsAt(entry, 'secretRef').map(referenceTo)),

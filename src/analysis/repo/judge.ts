@@ -122,6 +122,14 @@ export function judged(application: Installed, locks: Locks, judge: () => Partia
   }
 }
 
+/** A waiver counts only once it is merged, unless the application was just as unreadable before. */
+export function withMergedWaiver(result: Judged, head: Installed, base: Installed | undefined, merged: Locks): Judged {
+  if (!result.problem?.isAccepted || isAccepted(head, merged)) return result;
+  if (base?.error && asItStands(base).reference === asItStands(head).reference) return result;
+  const hint = 'its lock accepts it unread, which counts here only once that is merged';
+  return { ...result, problem: { ...result.problem, hint, isAccepted: false } };
+}
+
 function isAccepted(application: Installed, locks: Locks): boolean {
   try {
     const recorded = locks.approvals(lockPath(application))?.flatMap(({ parts }) => unite(parts).unresolved) ?? [];

@@ -36,6 +36,10 @@ export function layoutIn(locks: Locks): Layout {
   return { entries, addresses: fields.texts('addresses') };
 }
 
+/** The entries that were applied by hand when the folder `scope` was locked. */
+export const byHandIn = (locks: Locks, scope: string): Entry[] =>
+  layoutIn(locks).entries.filter((entry) => entry.scope === scope && entry.isByHand);
+
 export function layoutText({ entries, addresses }: Layout): string {
   const lines = entries.map(({ folder, type, cluster, scope, isByHand, ...rest }) =>
     JSON.stringify({ folder, type, cluster, scope, isByHand, ...rest }),

@@ -22,6 +22,7 @@ export const lockPath = ({ cluster, kind, namespace, name }: Identity): string =
 
 export class Locks {
   readonly #tree: Tree;
+  readonly #approvals = new Map<string, Lock[]>();
   #byName?: Map<string, { path: string; manifest: Manifest }[]>;
 
   constructor(tree: Tree) {
@@ -46,8 +47,9 @@ export class Locks {
 
   /** The approvals of a file. Undefined if there is no such file. */
   approvals(path: string): Lock[] | undefined {
-    const text = this.text(path);
-    return text === undefined ? undefined : approvalsIn(text, path);
+    const text = this.#approvals.has(path) ? undefined : this.text(path);
+    if (text !== undefined) this.#approvals.set(path, approvalsIn(text, path));
+    return this.#approvals.get(path);
   }
 
   /** The lock file that has this very approval, if an object is one. */

@@ -1,9 +1,12 @@
 // What each application of a repository grants by itself, leaving out the applications that it installs.
 import { hashOf } from '../../api/names.js';
+import { borrowedAccount } from '../borrowed-accounts.js';
 import { meaningOf } from '../indirect/meaning.js';
+import { accountsInUse } from '../other-routes.js';
 import { analyse, type Package } from '../package.js';
 import { readRbac, type RbacObjects } from '../rbac-objects.js';
-import type { OpaqueObject } from '../../model/unresolved.js';
+import { mergeUnresolved, type OpaqueObject } from '../../model/unresolved.js';
+import { subjectKey } from '../../rbac/subject.js';
 import { hasKind, type Manifest } from '../../sources/manifest.js';
 import type { Discovery } from '../../sources/repo/discover.js';
 import { BOOTSTRAP_SOURCE } from '../../sources/repo/flux/sources.js';
@@ -77,12 +80,16 @@ function installedIn(applications: readonly Read[], locks: Locks, used: Readonly
     return { application, manifests, lockApprovals, rbac: rbacOf(manifests, namespace) };
   });
   const lend = roleLender(parts.flatMap(({ rbac }) => rbac.roles));
+  const bound = new Set(parts.flatMap(({ rbac }) => boundBy(rbac)));
 
   return parts.map(({ application, lockApprovals, rbac, ...part }): Installed => {
     const { rendered, reading, error, at } = application;
     const manifests = [...part.manifests, ...lend(rbac)];
     const { namespace, releaseName, version, findings = [], elsewhere } = rendered ?? {};
-    const items = reading.opaque.map(opaqueItem);
+    const granted = new Set(boundBy(rbac));
+    const isLent = (key: string): boolean => bound.has(key) && !granted.has(key);
+    const borrowed = accountsInUse(manifests, namespace ?? '').filter(({ account }) => isLent(subjectKey(account)));
+    const items = [...reading.opaque.map(opaqueItem), ...borrowed.map(borrowedAccount)];
     const others = elsewhere && [elsewhere.renderings.map((each) => objectsOf(each.manifests)), elsewhere.undecided];
     const analysed = (): Package => {
       if (error) throw error;
@@ -97,7 +104,7 @@ function installedIn(applications: readonly Read[], locks: Locks, used: Readonly
         elsewhere,
       };
       const result = analyse(source, { namespace: namespace! });
-      return { ...result, unresolved: [...result.unresolved, ...items] };
+      return { ...result, unresolved: mergeUnresolved([...result.unresolved, ...items]) };
     };
     let known: Package | undefined;
     return {
@@ -108,6 +115,8 @@ function installedIn(applications: readonly Read[], locks: Locks, used: Readonly
     };
   });
 }
+
+const boundBy = ({ bindings }: RbacObjects): string[] => bindings.flatMap(({ subjects }) => subjects.map(subjectKey));
 
 /** RBAC that cannot be read is reported when its own application is analysed. */
 function rbacOf(manifests: readonly Manifest[], namespace: string): RbacObjects {

@@ -42,6 +42,8 @@ export interface NextLocks {
   /** The files to write, by their paths from the root. */
   written: { path: string; text: string }[];
   deleted: string[];
+  /** The entries that pruning left, since someone may still apply them by hand. */
+  keptEntries: string[];
   /** The findings that no lock accepted before. */
   accepted: Finding[];
   /** The unreadable applications that are newly accepted as they stand, and those that have no lock to pass by. */

@@ -7,10 +7,11 @@ import { printReport, type OutputFlags } from '../print-report.js';
 import type { LockFlags } from './lock.js';
 
 export async function runCheck(source: string, flags: LockFlags & OutputFlags & { all?: boolean }): Promise<void> {
-  const { heading, comparison } = await checkSource(source, packageOptions(flags));
+  const checked = await checkSource(source, packageOptions(flags));
+  const { heading, comparison } = checked;
   printReport(
     flags.output,
-    () => checkReport(comparison, heading, flags.lock, flags.all),
+    () => checkReport(checked, flags.lock, flags.all),
     () => ({ ...comparisonJson(comparison), package: heading }),
   );
   if (comparison.widened) process.exitCode = EXIT_AGAINST;

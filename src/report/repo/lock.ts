@@ -3,7 +3,7 @@ import { count } from '../../util/text.js';
 import { tally, withoutImplied } from '../report.js';
 import { nameOf } from './words.js';
 
-export function locksWritten({ written, deleted, accepted, waived, failed }: NextLocks): string[] {
+export function locksWritten({ written, deleted, keptEntries, accepted, waived, failed }: NextLocks): string[] {
   const cause = ({ problem }: NextLocks['failed'][number]): string => problem!.message.replace(/\s*\n\s*/g, ' ');
   const changes = [
     ...(written.length > 0 ? [`Wrote ${count(written.length, 'file')} in remit.locks.`] : []),
@@ -12,6 +12,10 @@ export function locksWritten({ written, deleted, accepted, waived, failed }: Nex
   ];
   return [
     ...waived.map((each) => `Accepted ${nameOf(each)} in ${each.cluster} unread, until it changes: ${cause(each)}`),
+    ...keptEntries.map(
+      (folder) =>
+        `Kept the entry ${folder}. If nobody applies it by hand any more, delete its line in remit.locks/layout.lock.`,
+    ),
     ...failed.map((each) => `error: ${nameOf(each)} in ${each.cluster}: ${cause(each)}`),
     ...(changes.length > 0 ? [changes.join(' ')] : failed.length > 0 ? [] : ['remit.locks is up to date.']),
     ...(failed.length > 0

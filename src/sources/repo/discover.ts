@@ -34,7 +34,7 @@ export interface Discovery {
   unreached: string[];
 }
 
-const isAmong = (entry: Entry, others: readonly Entry[]): boolean =>
+export const isAmong = (entry: Entry, others: readonly Entry[]): boolean =>
   others.some(({ type, folder }) => type === entry.type && folder === entry.folder);
 
 export async function discover(repository: Repository, { scope, stated, kept = [] }: Starts): Promise<Discovery> {

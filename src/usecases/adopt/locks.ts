@@ -28,7 +28,10 @@ export async function lockFilesOf(adoptions: readonly Adoption[], folder: string
     const spec = { request: name, ...approvedIn(consent), delegate: consent.delegate };
     const [news] = beyondLock([permissionsOf(spec, namespace)], previous?.parts ?? []);
     const isCurrent = previous && news!.grants.length + news!.unresolved.length === 0;
-    const settings = previous?.settings ?? { request: name, namespace, releaseName };
+    const settings = {
+      ...(previous?.settings ?? { request: name, namespace, releaseName }),
+      ownApi: adoption.ownApi?.own,
+    };
     const text = isCurrent ? undefined : lockTextWith(spec, settings, previous);
     // What cannot be read back must not replace what can.
     if (text) parseLock(text, file);

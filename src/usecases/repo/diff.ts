@@ -9,8 +9,13 @@ import { permissionsOf } from '../../model/entries.js';
 import { scopeAt } from '../../model/scope.js';
 import { outsideRole, type Permissions, type Unresolved } from '../../model/unresolved.js';
 import type { Manifest } from '../../sources/manifest.js';
+import type { Entry } from '../../sources/repo/application.js';
+import { isAmong } from '../../sources/repo/discover.js';
 import type { Read } from '../../sources/repo/walk.js';
 import { sameJson } from '../../util/collections.js';
+import { authorityOf, gainedAuthority, type Past } from '../../analysis/repo/authority.js';
+import { byHandIn } from '../../analysis/repo/layout.js';
+import { takeoversOf } from '../../analysis/repo/takeover.js';
 import { lockPath } from '../../analysis/repo/locks.js';
 import { Opened, type RepositoryOptions } from './open.js';
 import {
@@ -20,12 +25,15 @@ import {
   type Contents,
   type Installed,
 } from '../../analysis/repo/packages.js';
-import { described, isWorthListing, judged, pointed } from '../../analysis/repo/judge.js';
+import { described, isWorthListing, judged, pointed, withMergedWaiver } from '../../analysis/repo/judge.js';
 import { resultOf, type Judged, type RepositoryResult } from '../../analysis/repo/results.js';
 
 const NOTHING: Permissions = { grants: [], unresolved: [] };
 const between = (before: Permissions, after: Permissions): Comparison =>
   withinCommandSteps(() => compare(before, after));
+
+const byId = ({ applications }: Contents): Map<string, Installed> =>
+  new Map(applications.map((each) => [each.id, each]));
 
 /** What each application gains and loses between the commit `base` and the working tree. */
 export async function diffRepository(
@@ -35,16 +43,15 @@ export async function diffRepository(
   const opened = new Opened(path, options);
   const earlier = await opened.at(options.base);
   const [base, head] = [contentsOf(earlier), contentsOf(await opened.current(earlier))];
-  const byId = ({ applications }: Contents): Map<string, Installed> =>
-    new Map(applications.map((each) => [each.id, each]));
   const [before, after] = [byId(base), byId(head)];
-  const unvetted = unvettedIn(head, base);
+  const unvetted = unvettedIn(head, base, byHandIn(base.locks, opened.checkout.scope));
 
   const present = head.applications
     .filter((each) => opened.isChosen(each))
     .map((application) => {
       const old = before.get(application.id);
-      const result = judged(application, head.locks, () => changeOf(application, old, unvetted(application)), old);
+      const change = judged(application, head.locks, () => changeOf(application, old, unvetted(application)), old);
+      const result = withMergedWaiver(change, application, old, base.locks);
       return isWorthListing(application) || result.comparison?.widened || result.verdict === 'narrower' ? [result] : [];
     });
   // Below an application that is unreadable now, nothing is known to be gone.
@@ -93,12 +100,33 @@ function changeOf(head: Installed, base: Installed | undefined, unvetted: Unreso
   return { verdict, at, comparison, baseVersion: described(base!).version };
 }
 
-/** What the change adds that no rendering shows: a new address that is taken for the repository's own, and locks that approve too much. */
-function unvettedIn(head: Contents, base: Contents): (application: Installed) => Unresolved[] {
+function pastOf(head: Contents, base: Contents): Past {
+  const [before, after] = [byId(base), byId(head)];
+  const referencesOf = (old: Read): string[] => [authorityOf(old, base.applications)?.reference ?? []].flat();
+  const gone = base.applications
+    .filter(({ id }) => !after.has(id))
+    .map((old) => ({ ...old, references: referencesOf(old) }));
+  return { of: ({ id }) => before.get(id) && referencesOf(before.get(id)!), gone: () => gone };
+}
+
+/**
+ * What the change adds that no rendering shows: other rights to install with, the takeover of an entry that the locks
+ * have not `recorded`, a new address that is taken for the repository's own, and locks that approve too much.
+ */
+function unvettedIn(
+  head: Contents,
+  base: Contents,
+  recorded: readonly Entry[],
+): (application: Installed) => Unresolved[] {
   const assumed = new Set(base.applications.flatMap(assumedBy));
   const owners = new Map(head.applications.map((each) => [lockPath(each), each]));
   const existed = new Set(base.applications.map(({ id }) => id));
+  const past = pastOf(head, base);
   return (application) => [
+    ...gainedAuthority(application, head.applications, past),
+    ...(application.entry && !isAmong(application.entry, recorded)
+      ? takeoversOf(application, head.applications, base.applications)
+      : []),
     ...(assumed.size > 0 || existed.has(application.id) ? unknownAddresses(application, assumed) : []),
     ...remitPolicies(
       application.lockApprovals.filter(

@@ -5,12 +5,14 @@ import type { Part } from '../../analysis/parts.js';
 import { DNS_LABEL, GROUP } from '../../api/names.js';
 import { accountsIn, EVERY_NAMESPACE } from '../../controller/guard/rbac-versions.js';
 import { DEFAULT_NAMESPACE } from '../../deploy/names.js';
+import type { Authority } from '../../model/indirect.js';
 import { requestNameOf } from '../../model/origin.js';
 import type { Subject } from '../../rbac/subject.js';
 import { hasKind } from '../../sources/manifest.js';
 import { LOCKS_FOLDER } from '../../sources/repo/tree.js';
 import { Unsupported } from '../../sources/repo/unseen.js';
 import { check, orphansOf, partOf } from './check.js';
+import { authorityOf, authorityToRecord } from '../../analysis/repo/authority.js';
 import { approvalsIn, lockPath } from '../../analysis/repo/locks.js';
 import { Opened, type RepositoryOptions } from './open.js';
 import { LAYOUT_FILE, layoutText, type Layout } from '../../analysis/repo/layout.js';
@@ -36,19 +38,21 @@ export interface LockOptions extends RepositoryOptions {
 
 export async function nextLocks(path: string, options: LockOptions): Promise<NextLocks> {
   const opened = new Opened(path, options);
-  const contents = contentsOf(await (options.prune ? opened.current() : opened.asLocked()));
+  const { kept, ...discovery } = options.prune ? await opened.anew() : { ...(await opened.asLocked()), kept: [] };
+  const contents = contentsOf(discovery);
   const { applications, locks } = contents;
   const next: NextLocks = {
     root: opened.checkout.root,
     written: [],
     deleted: [],
+    keptEntries: kept.filter(opened.isChosen).map(({ folder }) => folder),
     accepted: [],
     waived: [],
     failed: [],
   };
   const results: Judged[] = [];
   for (const application of applications.filter((each) => opened.isChosen(each) && isWorthListing(each))) {
-    const [result, file] = [check(application, locks), lockPath(application)];
+    const [result, file] = [check(application, contents), lockPath(application)];
     const isWaived = isBlocking(result) && (options.acceptUnreadable || application.error instanceof Unsupported);
     results.push(isWaived ? { ...result, problem: undefined } : result);
     if (isBlocking(result)) (isWaived ? next.waived : next.failed).push(result);
@@ -57,10 +61,12 @@ export async function nextLocks(path: string, options: LockOptions): Promise<Nex
     const previous = locks.text(file);
     // What an unreadable application needs is unknown, so nothing of its lock is pruned.
     const start = (options.prune && !result.problem ? undefined : previous) ?? HEADER;
+    const approvals = approvalsIn(start, file);
+    const authority = authorityToRecord(authorityOf(application, applications), approvals);
     const text = extended(
       start,
-      approvalsIn(start, file),
-      result.problem ? waiverFor(application) : partsFor(application, options.remitNamespace),
+      approvals,
+      result.problem ? waiverFor(application, authority) : partsFor(application, authority, options.remitNamespace),
     );
     if (text === previous) continue;
     // What cannot be read back must not replace what can.
@@ -79,7 +85,9 @@ export async function nextLocks(path: string, options: LockOptions): Promise<Nex
 function nextLayout(opened: Opened, { entries, applications }: Contents, options: LockOptions): Layout {
   const [before, { scope }] = [opened.layout, opened.checkout];
   const isRenewed = (entry: Layout['entries'][number]): boolean =>
-    !options.entry && entry.scope === scope && opened.isChosen(entry);
+    entry.scope === scope &&
+    opened.isChosen(entry) &&
+    (!options.entry || entries.some(({ folder }) => folder === entry.folder));
   const addresses = applications
     .filter(opened.isChosen)
     .flatMap((each) => [...each.reading.ownAddresses, ...assumedBy(each)]);
@@ -107,10 +115,10 @@ function extended(start: string, approvals: readonly Lock[], placed: Placed): st
 const requestOf = ({ name, rendered }: Installed): string =>
   requestNameOf({ application: rendered?.releaseName ?? name });
 
-const waiverFor = (application: Installed): Placed => [
+const waiverFor = (application: Installed, authority: Authority[]): Placed => [
   [
     { request: requestOf(application), namespace: validOr(application.namespace, 'default') },
-    { grants: [], unresolved: [asItStands(application)] },
+    { grants: [], unresolved: [asItStands(application), ...authority] },
   ],
 ];
 
@@ -118,9 +126,9 @@ const validOr = (namespace: string | undefined, fallback: string): string =>
   namespace && DNS_LABEL.test(namespace) ? namespace : fallback;
 
 /** The guard looks for an account's approvals in that account's namespace, so each namespace gets its own. */
-function partsFor(application: Installed, remitNamespace = DEFAULT_NAMESPACE): Placed {
+function partsFor(application: Installed, authority: Authority[], remitNamespace = DEFAULT_NAMESPACE): Placed {
   const pkg = application.package();
-  const { grants, unresolved, builtins } = partOf(pkg);
+  const { grants, unresolved, builtins } = partOf(pkg, authority);
   const shipped = shippedRequest(pkg);
   const home = validOr(shipped?.namespace ?? pkg.placement.namespace, 'default');
   // What every account gains is Remit's own to approve, unless a release grants it.

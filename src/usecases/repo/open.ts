@@ -1,8 +1,8 @@
-import { layoutIn, type Layout } from '../../analysis/repo/layout.js';
+import { byHandIn, layoutIn, type Layout } from '../../analysis/repo/layout.js';
 import { Locks } from '../../analysis/repo/locks.js';
 import { branchName, openCheckout, treeAt, type Checkout } from '../../sources/repo/checkout.js';
 import type { Entry } from '../../sources/repo/application.js';
-import { discover, type Discovery } from '../../sources/repo/discover.js';
+import { discover, isAmong, type Discovery } from '../../sources/repo/discover.js';
 import { fromRoot, type Tree } from '../../sources/repo/tree.js';
 import { Workshop } from '../../sources/repo/workshop.js';
 import { Fetcher } from '../../sources/remote/fetcher.js';
@@ -54,7 +54,8 @@ export class Opened {
   isChosen = ({ cluster }: { cluster: string }): boolean => this.#options.cluster?.includes(cluster) ?? true;
 
   at(ref: string): Promise<Discovery> {
-    return this.#discover(treeAt(this.checkout, ref));
+    const tree = treeAt(this.checkout, ref);
+    return this.#discover(tree, byHandIn(new Locks(tree), this.checkout.scope));
   }
 
   /** The layout that the locks record. */
@@ -66,6 +67,20 @@ export class Opened {
   asLocked(): Promise<Discovery> {
     const entries = this.layout.entries.filter(({ scope }) => scope === this.checkout.scope);
     return this.current({ entries, applications: [] });
+  }
+
+  /** The working tree, with its entries found anew. Nothing shows that a folder is no longer applied by hand, so those are `kept`. */
+  async anew(): Promise<Discovery & { kept: Entry[] }> {
+    const found = await this.current();
+    const lost = byHandIn(new Locks(this.checkout.tree), this.checkout.scope).filter(
+      (entry) =>
+        !isAmong(
+          entry,
+          found.entries.filter(({ isByHand }) => isByHand),
+        ),
+    );
+    const discovery = lost.length > 0 ? await this.current({ entries: lost, applications: [] }) : found;
+    return { ...discovery, kept: lost.filter((entry) => isAmong(entry, discovery.entries)) };
   }
 
   /** The working tree. `base` is the state that it is compared with. */

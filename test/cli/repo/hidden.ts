@@ -14,7 +14,7 @@ import {
   OWN_URL,
   source,
 } from '../../support/gitops.js';
-import { operator, rule, yaml } from '../../support/manifests.js';
+import { operator, rule, serviceAccount, yaml } from '../../support/manifests.js';
 import { startHelmRepository } from '../../support/remote.js';
 import { charts, FLUX, repositoryWith, summary } from './shared.js';
 
@@ -42,6 +42,112 @@ describe('a gain cannot hide', () => {
     });
     expect(widened(diff)).toEqual(['decoy', 'releases', 'umbrella', 'web']);
     expect(widened(await repository.json(['check']))).toEqual(['decoy', 'releases', 'umbrella', 'web']);
+  });
+
+  test('in whose rights an application is installed with', async () => {
+    const held = { serviceAccountName: 'tenant' };
+    const remote = (name) => ({ kubeConfig: { secretRef: { name } } });
+    const login = (value) => ({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'login', namespace: 'flux-system' },
+      stringData: { value },
+    });
+    const repository = repositoryWith({
+      'clusters/prod/all.yaml': [
+        fluxKustomization('dropped', 'empty', held),
+        fluxKustomization('swapped', 'empty', held),
+        fluxKustomization('retimed', 'empty', held),
+        fluxKustomization('came-home', 'empty', remote('far')),
+        fluxKustomization('relogged', 'empty', remote('login')),
+        fluxKustomization('tenant', 'tenant', held),
+        login('weak'),
+        application('project', { path: 'empty' }, { project: 'team' }),
+      ],
+      'empty/README.md': '',
+      'tenant/README.md': '',
+    });
+    await repository.run(['lock']);
+    expect((await repository.run(['check'])).code).toBe(0);
+    const diff = await repository.diff({
+      'clusters/prod/all.yaml': [
+        fluxKustomization('dropped', 'empty'),
+        fluxKustomization('swapped', 'empty', { serviceAccountName: 'boss' }),
+        fluxKustomization('retimed', 'empty', { ...held, interval: '1m' }),
+        fluxKustomization('came-home', 'empty'),
+        fluxKustomization('relogged', 'empty', remote('login')),
+        fluxKustomization('tenant', 'tenant', held),
+        login('strong'),
+        application('project', { path: 'empty' }),
+        application('added', { path: 'empty' }, { project: 'team' }),
+      ],
+      'tenant/all.yaml': [fluxKustomization('escaped', 'empty'), fluxKustomization('stayed', 'empty', held)],
+    });
+    const gaining = ['came-home', 'dropped', 'escaped', 'project', 'relogged', 'swapped'];
+    expect([widened(diff), widened(await repository.json(['check']))]).toEqual([gaining, gaining]);
+    await repository.run(['lock']);
+    expect((await repository.run(['check'])).code).toBe(0);
+  });
+
+  describe('behind a decoy that was merged earlier', () => {
+    const patch = JSON.stringify([{ op: 'replace', path: '/rules', value: [rule('get', 'pods')] }]);
+    const patches = [{ target: { kind: 'ClusterRole' }, patch }];
+    const byHand = (resource) => ({
+      'manual/app.yaml': application('web', { path: 'empty' }),
+      'manual/rbac.yaml': reader('a', resource),
+      'empty/README.md': '',
+    });
+
+    test('since the takeover is a gain where no lock records the folder', async () => {
+      const diff = await repositoryWith(byHand('pods')).diff({
+        'manual/kustomization.yaml': 'resources: []\n',
+        'flux/all.yaml': fluxKustomization('decoy', './manual'),
+      });
+      expect(diff.byName.manual.unresolved).toMatchObject([{ object: { name: 'decoy' } }]);
+    });
+
+    test.for([[[]], [['--entry', 'manual']]])('since the locks keep the folder, even if pruned %j', async ([entry]) => {
+      const repository = repositoryWith(byHand('pods'));
+      await repository.run(['lock', ...entry]);
+      repository.write({
+        [entry[0] ? 'manual/decoy.yaml' : 'flux/all.yaml']: fluxKustomization('decoy', './manual', { patches }),
+      });
+      await repository.run(['lock', '--prune', ...entry]);
+      repository.commit();
+      repository.write(byHand('secrets'));
+      for (const command of [['check'], ['diff', '--base', 'main']])
+        expect(widened(await repository.json([...command, ...entry]))).toContain('manual');
+    });
+  });
+
+  test('in an account that another application has granted to', async () => {
+    const pod = (name, serviceAccountName) => ({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name, namespace: 'default' },
+      spec: { serviceAccountName },
+    });
+    const diff = await repositoryWith({
+      'clusters/prod/all.yaml': ['owner', 'copier', 'plain'].map((name) => fluxKustomization(name, name)),
+      'owner/all.yaml': reader('boss'),
+      'copier/all.yaml': pod('a', 'default'),
+      'plain/all.yaml': pod('b', 'default'),
+    }).diff({
+      'copier/all.yaml': [serviceAccount('boss', 'default'), pod('a', 'boss')],
+      'plain/all.yaml': [serviceAccount('own', 'default'), pod('b', 'own')],
+    });
+    expect(widened(diff)).toEqual(['copier']);
+  });
+
+  test('behind a waiver that comes with the change', async () => {
+    const plugin = (name) => ({ [`apps/${name}.yaml`]: application(name, { path: name, plugin: { name: 'run' } }) });
+    const repository = repositoryWith({ ...plugin('old'), 'old/main.cue': '', 'added/main.cue': '' });
+    repository.write(plugin('added'));
+    await repository.run(['lock']);
+    const { code, byName } = await repository.diff();
+    expect([code, byName.old.accepted, byName.added.accepted]).toEqual([2, true, false]);
+    repository.commit();
+    expect((await repository.diff()).code).toBe(0);
   });
 
   test('behind another address, in a clone with no remote', async () => {

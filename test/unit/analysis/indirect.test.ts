@@ -2,7 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { diff } from '../../../src/analysis/diff.js';
 import { beyondLock, checkLock, lockText, parseLock } from '../../../src/analysis/lock.js';
 import { unite } from '../../../src/analysis/parts.js';
+import { worldOfHoldings } from '../../../src/analysis/paths/grant-world.js';
 import { review } from '../../../src/analysis/review.js';
+import { describeRule } from '../../../src/report/words.js';
 import {
   account,
   binding,
@@ -37,6 +39,7 @@ describe('installers', () => {
   const values = (text, more = {}) => object('v1', 'ConfigMap', { data: { 'values.yaml': text, ...more } });
   const secret = (text) => object('v1', 'Secret', { data: { ROLE: btoa(text) } });
   const reading = release({ valuesFrom: [{ kind: 'ConfigMap', name: 'web' }] });
+  const remote = release({ kubeConfig: { secretRef: { name: 'web' } } });
   const substituting = object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', {
     spec: { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'web' }] } },
   });
@@ -50,6 +53,7 @@ describe('installers', () => {
     ['a value set to null', [release({ values: { a: 1 } })], [release({ values: { a: 1, limit: null } })]],
     ['the account that installs', [release({ serviceAccountName: 'weak' })], [release()]],
     ['values in a ConfigMap', [reading, values('admin: false')], [reading, values('admin: true')]],
+    ['the credentials that install', [remote, secret('weak')], [remote, secret('strong')]],
     ['variables in a Secret', [substituting, secret('view')], [substituting, secret('admin')]],
     ["an Application's revision", [application()], [application({ source: { targetRevision: 'next' } })]],
     ['an unknown kind with a chart', [], [object('example.com/v1', 'Addon', { spec: { chart: 'web' } })]],
@@ -64,6 +68,10 @@ describe('installers', () => {
     ['a ConfigMap that nothing reads', [release(), values('a: 1')], [release(), values('a: 2')]],
     ['removing the release', [release(), repository()], [repository()]],
   ])('%s is no gain', ([, before, after]) => expect(gains(before, after)).toBe(false));
+
+  test('a review points to the command that follows them', () => {
+    expect(review(packageOf([release()])).notes).toEqual([{ type: 'has-applications' }]);
+  });
 
   test('a lock that holds the hash of a whole installer accepts that installer, and no other', () => {
     const lock = lockOf(packageOf([serviceAccount()]));
@@ -175,6 +183,48 @@ test.for([
 ])('so is a %s %s whose pods do', ([apiVersion, kind, specFor]) => {
   const runner = (name) => object(apiVersion, kind, { spec: specFor(name) });
   expect([gains([], [runner('app')]), gains([runner('app')], [runner('other')])]).toEqual([false, true]);
+});
+
+describe('an account that may exist already', () => {
+  const pod = (serviceAccountName, namespace) => ({
+    ...object('v1', 'Pod', { spec: { serviceAccountName } }),
+    metadata: { name: 'web', namespace },
+  });
+  const shipped = (name, namespace) => [serviceAccount(name, namespace), pod(name, namespace)];
+  const bound = [clusterBinding('view', [account('prometheus')])];
+
+  test.for([
+    ['one that is shipped into kube-system', [], shipped('coredns', 'kube-system')],
+    ['default in kube-system', [], [pod(undefined, 'kube-system')]],
+    ["one that is shipped into an installer's namespace", [], shipped('kustomize-controller', 'flux-system')],
+    ['one that the package only granted to', bound, [...bound, pod('prometheus')]],
+    ['one that it granted to and now ships', bound, [...bound, ...shipped('prometheus')], 'diff only'],
+    ['one that is shipped into a namespace that is new to it', [], shipped('prometheus', 'monitoring'), 'diff only'],
+  ])('%s is a gain', ([, before, after, only]) => {
+    expect(change(before, after).unresolved).toMatchObject([{ kind: 'account' }]);
+    expect(gains(after, after)).toBe(false);
+    if (!only) expect(checkLock([packageOf(after)], lockOf(packageOf(before))).widened).toBe(true);
+    expect(checkLock([packageOf(after)], lockOf(packageOf(after))).widened).toBe(false);
+  });
+
+  test.for([
+    ['a new one in its own namespace', shipped('cache')],
+    ['default elsewhere', [pod(undefined, 'web')]],
+    ['one in a namespace that it creates', [object('v1', 'Namespace', {}), ...shipped('cache', 'web')]],
+  ])('%s is none', ([, after]) => expect(gains([], after)).toBe(false));
+
+  test('on a cluster that binds it, so is one in its own namespace', () => {
+    const holdings = [{ subject: account('cache'), namespace: null, rules: [rule('get', 'pods')] }];
+    const { unresolved } = diff(packageOf([serviceAccount()]), packageOf(shipped('cache')), worldOfHoldings(holdings));
+    expect(unresolved).toMatchObject([{ subject: account('cache') }]);
+  });
+
+  test("the OLM gate's stored name for one is put into words", () => {
+    const resourceNames = ['ServiceAccount a/big ServiceAccount a/big in the cluster'];
+    expect(describeRule(rule('accept', 'unresolved', 'kube-remit.io', { resourceNames }))).toBe(
+      'accept pods that run as ServiceAccount a/big',
+    );
+  });
 });
 
 describe('risks that take two steps', () => {
