@@ -14,6 +14,7 @@ export type ScanFact =
   | { type: 'open-access'; crowd: Crowd; rules: PolicyRule[] }
   | { type: 'unapproved'; request: string; isOverCeiling: boolean }
   | { type: 'changed-default'; role: ObjectName; rules: PolicyRule[] }
+  | { type: 'unverified-platform'; path?: Path; rules: PolicyRule[] }
   | { type: 'token-on-every-node'; workload: ObjectName }
   | { type: 'reaches-node'; workload: ObjectName; access: NodeAccess[] };
 
@@ -130,6 +131,7 @@ export interface Scan {
 /** What can grow while a finding's level and objects stay the same. A baseline records it. */
 export function extentOf({ fact, rules }: ScanFinding): { rules?: PolicyRule[]; subjects?: Subject[] } {
   if (fact.type === 'absent-role') return { subjects: fact.subjects };
-  if (fact.type === 'open-access' || fact.type === 'changed-default') return { rules: fact.rules };
+  if (fact.type === 'open-access' || fact.type === 'changed-default' || fact.type === 'unverified-platform')
+    return { rules: fact.rules };
   return fact.type === 'wildcard' ? { rules } : {};
 }

@@ -75,8 +75,10 @@ export function holdersFor(subject: Subject): Subject[] {
   return [subject, ...userInfoOf(subject).groups.map((name): Subject => ({ kind: 'Group', name }))];
 }
 
+/** The namespace whose accounts a subject is the group of. */
+export const homeOfGroup = ({ kind, name }: Subject): string | undefined =>
+  kind === 'Group' ? /^system:serviceaccounts:([a-z0-9-]+)$/.exec(name)?.[1] : undefined;
+
 /** The namespace of an account, or of the group of one namespace's accounts. */
-export function homeOfSubject({ kind, name, namespace }: Subject): string | undefined {
-  if (kind === 'Group') return /^system:serviceaccounts:([a-z0-9-]+)$/.exec(name)?.[1];
-  return kind === 'ServiceAccount' ? namespace : undefined;
-}
+export const homeOfSubject = (subject: Subject): string | undefined =>
+  subject.kind === 'ServiceAccount' ? subject.namespace : homeOfGroup(subject);

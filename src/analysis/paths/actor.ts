@@ -18,8 +18,16 @@ export interface Holder {
   /** Those with powers, by namespace. Null is the cluster. */
   byScope: Map<string | null, Empowered[]>;
   groups: Holder[];
-  /** Its cluster-wide holdings stand for a RoleBinding in whichever namespace it likes. */
+  /** Some of its cluster-wide holdings stand for a RoleBinding in whichever namespace it likes. */
   isNamespacedOnly?: boolean;
+  /** Where a step with these needs starts, if not at `position`. With no answer, the step is left out. */
+  startOf?: (needs: readonly Need[]) => Position | undefined;
+}
+
+/** A role that a holder can bind to itself, and what that takes. */
+export interface Taking {
+  role: Holder;
+  needs: Need[];
 }
 
 const NOTHING: Need = [];
@@ -30,6 +38,7 @@ export class Actor {
   readonly holder: Holder;
   /** Where it acts. Null is the cluster, and so every namespace. */
   readonly namespace: string | null;
+  readonly bindable: Taking[] = [];
   readonly #graph: Graph;
   readonly #spend: Spend;
   readonly #empowered: readonly Empowered[];
@@ -81,7 +90,7 @@ export class Actor {
 
   /** What of a need holds for objects in no namespace, on which a RoleBinding has no effect. */
   inCluster(need: Need): Need {
-    return this.holder.isNamespacedOnly ? NOTHING : need.filter(({ holding }) => holding.namespace === null);
+    return need.filter(({ holding }) => holding.namespace === null && !holding.isNamespacedOnly);
   }
 
   /** The names to which some rule limits the power. */
@@ -94,6 +103,9 @@ export class Actor {
   /** Records a step, if all its needs are met and it leads anywhere. `target` is asked only then. */
   can(step: StepKind | undefined, needs: Need[], target: () => Position | undefined, namespace?: string): void {
     const to = needs.every(isMet) && target();
-    if (to && to !== this.holder.position) this.#graph.add({ from: this.holder.position, to, step, needs, namespace });
+    const { position, startOf } = this.holder;
+    if (!to || to === position) return;
+    const from = startOf ? startOf(needs) : position;
+    if (from) this.#graph.add({ from, to, step, needs, namespace });
   }
 }

@@ -2,7 +2,7 @@
 import type { Place, StepKind } from '../../model/path.js';
 import { newBudget, type Spend } from '../../rbac/budget.js';
 import { EVERYTHING, type PolicyRule } from '../../rbac/rule.js';
-import { holdersFor, serviceAccount, type Subject } from '../../rbac/subject.js';
+import { holdersFor, homeOfGroup, serviceAccount, type Subject } from '../../rbac/subject.js';
 import { append, groupBy } from '../../util/collections.js';
 import type { Holder } from './actor.js';
 import { Graph, type Position } from './graph.js';
@@ -10,7 +10,6 @@ import { powerReader } from './powers.js';
 import type { Holding, KnownRole, Workload, World } from './world.js';
 
 export const MASTERS: Subject = { kind: 'Group', name: 'system:masters' };
-const NAMESPACE_GROUP = 'system:serviceaccounts:';
 /** Stands for the nodes of the workloads whose pods are not known. */
 const SOME_NODE = '';
 const ALL_RULES = [...EVERYTHING];
@@ -45,7 +44,7 @@ export class Atlas {
   readonly #known = new Map<string, unknown>();
   readonly #made = new Map<unknown, Position | undefined>();
   readonly #tokens = new Map<Workload, Position>();
-  readonly #taken = new Map<unknown, Map<string, Position>>();
+  readonly #taken = new Map<unknown, Map<string, Holder>>();
 
   constructor(world: World) {
     this.world = world;
@@ -55,10 +54,9 @@ export class Atlas {
     this.#existing = world.accounts && new Set(world.accounts.map(keyOfSubject));
     this.#link(this.#enrol(MASTERS).position, this.control);
     for (const holding of world.holdings) {
-      const { kind, name } = holding.subject!;
       this.#give(this.#enrol(holding.subject!), holding);
-      if (kind === 'Group' && name.startsWith(NAMESPACE_GROUP))
-        this.#enrol(serviceAccount(name.slice(NAMESPACE_GROUP.length), 'default'));
+      const home = homeOfGroup(holding.subject!);
+      if (home) this.#enrol(serviceAccount(home, 'default'));
     }
     for (const account of [...(world.accounts ?? []), ...(world.assumedRunning ?? [])]) this.#enrol(account);
     for (const workload of world.workloads) {
@@ -91,7 +89,7 @@ export class Atlas {
   }
 
   #join(member: Holder, subject: Subject): void {
-    const wider = subject.name.startsWith(NAMESPACE_GROUP) ? ['system:serviceaccounts'] : [];
+    const wider = homeOfGroup(subject) ? ['system:serviceaccounts'] : [];
     const groups =
       subject.kind === 'Group' && subject.name !== 'system:unauthenticated'
         ? [...wider, 'system:authenticated'].map((name): Subject => ({ kind: 'Group', name }))
@@ -203,10 +201,22 @@ export class Atlas {
 
   /** Holding a role, or with none every permission, by a binding of one's own making. */
   taking(role: KnownRole | undefined, namespace: string | null, isClusterBinding = false): Position | undefined {
+    const isControl = isClusterBinding && this.#isEverything(role);
+    return isControl ? this.control : this.holderOfRole(role, namespace, isClusterBinding)?.position;
+  }
+
+  #isEverything(role: KnownRole | undefined): boolean {
+    return (
+      this.powersOf(role?.rules ?? ALL_RULES)
+        .get('everything')
+        ?.has(undefined) ?? false
+    );
+  }
+
+  /** There is none for a role with no powers, nor for one that is control itself. */
+  holderOfRole(role: KnownRole | undefined, namespace: string | null, isClusterBinding: boolean): Holder | undefined {
     const rules: PolicyRule[] = role?.rules ?? ALL_RULES;
-    const powers = this.powersOf(rules);
-    if (powers.size === 0) return undefined;
-    if (isClusterBinding && powers.get('everything')?.has(undefined)) return this.control;
+    if (this.powersOf(rules).size === 0 || (isClusterBinding && this.#isEverything(role))) return undefined;
     const byScope = this.#taken.get(role) ?? this.#taken.set(role, new Map()).get(role)!;
     const scope = isClusterBinding ? '/' : (namespace ?? '');
     if (!byScope.has(scope)) {
@@ -218,8 +228,14 @@ export class Atlas {
         isClusterWide: isClusterBinding,
       });
       holder.isNamespacedOnly = !isClusterBinding;
-      this.#give(holder, { namespace, rules, roleRef, stored: { role: role?.stored } });
-      byScope.set(scope, holder.position);
+      this.#give(holder, {
+        namespace,
+        rules,
+        roleRef,
+        isNamespacedOnly: !isClusterBinding,
+        stored: { role: role?.stored },
+      });
+      byScope.set(scope, holder);
     }
     return byScope.get(scope);
   }

@@ -4,8 +4,9 @@ import { sourcesOf } from '../../rbac/grant.js';
 import { on, type ResourceRequest } from '../../rbac/rule.js';
 import { serviceAccount, type Subject } from '../../rbac/subject.js';
 import { append } from '../../util/collections.js';
-import { Actor, type Empowered, type Holder } from './actor.js';
+import { Actor, type Empowered, type Holder, type Taking } from './actor.js';
 import { Atlas, subjectOf } from './atlas.js';
+import { combineRoles } from './combined.js';
 import { useDeputies } from './deputy-steps.js';
 import { movesFrom, type Held, type Position, type Routes } from './graph.js';
 import { impersonate, issueCertificates, takeTokens } from './identity-steps.js';
@@ -25,18 +26,19 @@ const KINDS_OF_MOVE = [
 ];
 
 const isFullControl = ({ holding, powers }: Empowered): boolean =>
-  holding.namespace === null && (powers.get('everything')?.has(undefined) ?? false);
+  holding.namespace === null && !holding.isNamespacedOnly && (powers.get('everything')?.has(undefined) ?? false);
 
-function findMoves(atlas: Atlas, holder: Holder, namespace: string | null): void {
+function findMoves(atlas: Atlas, holder: Holder, namespace: string | null): Taking[] {
   const scopes = namespace === null ? [null] : [namespace, null];
   const held = [holder, ...holder.groups].flatMap(({ byScope }) => scopes.flatMap((it) => byScope.get(it) ?? []));
   atlas.spend(held.length);
   const admin = new Actor(atlas, holder, namespace, held);
   if (admin.isClusterWide) admin.can(undefined, [admin.has('everything')], () => atlas.control);
   // Full control needs no step, and is cut whole or not at all.
-  const rest = holder.isNamespacedOnly ? held : held.filter((it) => !isFullControl(it));
+  const rest = held.filter((it) => !isFullControl(it));
   const actor = new Actor(atlas, holder, namespace, rest);
   if (rest.length > 0) for (const kind of KINDS_OF_MOVE) kind(actor, atlas);
+  return actor.bindable;
 }
 
 /** What a group can do alone, its members reach through it. Its scopes matter to them only for steps in two parts. */
@@ -53,7 +55,11 @@ export interface Exploration {
 
 export function explore(world: World): Exploration {
   const atlas = new Atlas(world);
-  for (const holder of atlas.holders) for (const namespace of scopesOf(holder)) findMoves(atlas, holder, namespace);
+  for (const holder of atlas.holders) {
+    const bindable = [...scopesOf(holder)].flatMap((namespace) => findMoves(atlas, holder, namespace));
+    if (bindable.length > 0 && holder.position.place!.type === 'subject')
+      combineRoles(atlas, holder, bindable, (combined, namespace) => findMoves(atlas, combined, namespace));
+  }
   for (const { account, mappedTo } of world.iamRoles ?? []) {
     const [from, to] = [atlas.subject(account), atlas.subject(mappedTo)];
     if (from && to) atlas.graph.add({ from, to, step: 'iam-role', needs: [] });

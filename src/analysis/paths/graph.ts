@@ -30,6 +30,8 @@ export interface Move {
   needs: readonly Need[];
   /** Where it runs a pod that reaches the node. */
   namespace?: string;
+  /** It is shown only where no other move is as short. */
+  isLastResort?: boolean;
 }
 
 /** For each position by its id, how many steps the nearest goal is away (-1 if none), and the move towards it. */
@@ -39,6 +41,7 @@ export interface Routes {
 }
 
 const RANKS = new Map(STEP_KINDS.map((kind, rank) => [kind, rank]));
+const rankOf = ({ step, isLastResort }: Move): number => (isLastResort ? RANKS.size : RANKS.get(step!)!);
 
 export class Graph {
   #size = 0;
@@ -75,7 +78,7 @@ export class Graph {
           const { id } = move.from;
           const isNew = distance[id] === -1;
           if (!move.step || !(isNew || distance[id] === steps + 1)) continue;
-          if (!(isNew || RANKS.get(move.step)! < RANKS.get(next[id]!.step!)!) || !isOpen(move)) continue;
+          if (!(isNew || rankOf(move) < rankOf(next[id]!)) || !isOpen(move)) continue;
           if (isNew) further.push(move.from);
           distance[id] = steps + 1;
           next[id] = move;

@@ -13,6 +13,17 @@ function roleNamed(world: World, name: string, namespace?: string | null): Known
   return roleIndexes([world], () => new Map(world.roles.map((it) => [keyOf(it), it]))).get(keyOf({ name, namespace }));
 }
 
+/** Notes a role that the actor can bind, for the steps that it can make only together with its own permissions. */
+function noteBindable(actor: Actor, atlas: Atlas, needs: Need[], ...taken: Parameters<Atlas['holderOfRole']>): void {
+  const role = needs.every(isMet) && atlas.holderOfRole(...taken);
+  if (role) actor.bindable.push({ role, needs });
+}
+
+function bind(actor: Actor, atlas: Atlas, needs: Need[], ...taken: Parameters<Atlas['holderOfRole']>): void {
+  actor.can('bind', needs, () => atlas.taking(...taken));
+  noteBindable(actor, atlas, needs, ...taken);
+}
+
 export function bindRoles(actor: Actor, atlas: Atlas): void {
   if (!isMet(actor.hasSome('bindClusterRole')) && !isMet(actor.hasSome('bindRole'))) return;
   const { namespace } = actor;
@@ -22,8 +33,14 @@ export function bindRoles(actor: Actor, atlas: Atlas): void {
     const role = roleNamed(atlas.world, name);
     const binding = actor.has('bindClusterRole', name);
     if (!role) continue;
-    actor.can('bind', [binding, creatingWide], () => atlas.taking(role, null, true));
-    actor.can('bind', [binding, creating], () => atlas.taking(role, namespace));
+    bind(actor, atlas, [binding, creatingWide], role, null, true);
+    bind(actor, atlas, [binding, creating], role, namespace, false);
+    // Once it is bound to a role that it may escalate, it can write anything into that.
+    const rewriting = (['escalateClusterRole', 'changeClusterRole'] as const).map((power) =>
+      actor.inCluster(actor.has(power, name)),
+    );
+    actor.can('escalate', [...rewriting, binding, creatingWide], () => atlas.control);
+    actor.can('escalate', [...rewriting, binding, creating], () => atlas.taking(undefined, namespace));
   }
   const local = (name?: string): Position | undefined =>
     atlas.hub(`roles ${namespace ?? ''}/${name ?? ''}`, () =>
@@ -32,6 +49,15 @@ export function bindRoles(actor: Actor, atlas: Atlas): void {
   actor.can('bind', [actor.has('bindRole'), creating], local);
   for (const name of actor.namesOf('bindRole'))
     actor.can('bind', [actor.has('bindRole', name), creating], () => local(name));
+  // No Role adds anything to cluster-admin in the same namespace.
+  const triesRoles =
+    isMet(creating) && isMet(actor.hasSome('bindRole')) && !isMet(actor.has('bindClusterRole', 'cluster-admin'));
+  for (const role of triesRoles ? atlas.rolesIn(namespace) : []) {
+    const needs = [actor.has('bindRole', role.name), creating];
+    noteBindable(actor, atlas, needs, role, role.namespace!, false);
+    const rewriting = [actor.has('escalateRole', role.name), actor.has('changeRole', role.name)];
+    actor.can('escalate', [...rewriting, ...needs], () => atlas.taking(undefined, role.namespace!));
+  }
   joinBindings(actor, atlas, isMet(creating), isMet(creatingWide));
 }
 
@@ -61,7 +87,7 @@ function joinBindings(actor: Actor, atlas: Atlas, createsLocal: boolean, creates
       actor.has(isLocal ? 'bindRole' : 'bindClusterRole', roleRef.name),
       actor.has(namespace === null ? 'changeClusterBinding' : 'changeBinding', stored.binding.metadata.name),
     ];
-    actor.can('bind', needs, () => role && atlas.taking(role, namespace, namespace === null));
+    if (role) bind(actor, atlas, needs, role, namespace, namespace === null);
   }
 }
 

@@ -12,6 +12,8 @@ export interface Holding extends Omit<Grant, 'subject'> {
   roleRef?: BindingObject['roleRef'];
   /** The binding's title, where neither `stored` nor `sources` has it. */
   binding?: string;
+  /** A role that a step takes by a RoleBinding, which gives nothing outside namespaces. */
+  isNamespacedOnly?: boolean;
   /** The objects behind it, in a cluster. `role` is absent if the binding names none that exists. */
   stored?: { binding?: BindingObject; role?: RoleObject };
 }

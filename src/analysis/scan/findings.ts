@@ -16,6 +16,7 @@ import { bindingsOf, nameOfObject, type StoredHolding } from './inventory.js';
 import { isAddOn } from './platform.js';
 import { REQUEST } from './snapshot.js';
 import type { Survey } from './survey.js';
+import { unverifiedFindings } from './unverified.js';
 
 function pathFinding(path: Path, holdings: readonly StoredHolding[]): ScanFinding {
   const [first] = path.steps;
@@ -50,8 +51,7 @@ function openAccess(subject: Subject, holdings: readonly StoredHolding[]): ScanF
         }));
 }
 
-function subjectFindings(survey: Survey): ScanFinding[] {
-  const risksIn = riskReader(survey.inventory.world);
+function subjectFindings(survey: Survey, risksIn: ReturnType<typeof riskReader>): ScanFinding[] {
   return [...survey.atlas.subjects.values()].flatMap((holder): ScanFinding[] => {
     const subject = subjectOf(holder);
     const holdings = survey.addedTo(holder);
@@ -155,11 +155,13 @@ function workloadFindings({
 /** Worst first, and among paths the shortest first. */
 export function findingsOf(survey: Survey, workloads: readonly ExposedWorkload[]): ScanFinding[] {
   const lengthOf = ({ fact }: ScanFinding): number => (fact.type === 'path' ? fact.path.steps.length : 0);
+  const risksIn = riskReader(survey.inventory.world);
   const findings = [
     ...survey.platform.changes(),
     ...workloads.flatMap(workloadFindings),
     ...unapproved(survey),
-    ...subjectFindings(survey),
+    ...subjectFindings(survey, risksIn),
+    ...unverifiedFindings(survey, risksIn),
     ...absentRoles(survey),
   ];
   return worstFirst(findings.sort((a, b) => lengthOf(a) - lengthOf(b)));

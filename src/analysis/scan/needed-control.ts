@@ -1,3 +1,4 @@
+import { homeOfGroup } from '../../rbac/subject.js';
 import type { Holder } from '../paths/actor.js';
 import { subjectOf } from '../paths/atlas.js';
 import { homesOfInstallers } from '../paths/deputy-steps.js';
@@ -16,9 +17,7 @@ export function whoNeedsControl({ atlas, routes }: Survey): (holder: Holder) => 
     const subject = subjectOf(holder);
     const { kind, name, namespace } = subject;
     if (kind !== 'ServiceAccount')
-      return (
-        routes.distance[holder.position.id] === 0 && !crowdOf(subject) && !name.startsWith('system:serviceaccounts:')
-      );
+      return routes.distance[holder.position.id] === 0 && !crowdOf(subject) && !homeOfGroup(subject);
     if (holder.holdings.some(({ roleRef }) => roleRef?.name === REMITS_ROLE)) return atlas.exists(subject);
     return homes.has(namespace!) && atlas.workloadsIn(namespace!).some(({ account }) => account === name);
   };

@@ -2,10 +2,10 @@
 import { keyOf, type KubeObject, type RoleObject } from '../../api/objects.js';
 import { originOf } from '../../model/origin.js';
 import type { ScanFinding } from '../../model/scan.js';
-import { missing } from '../../rbac/algebra.js';
+import { allows, missing } from '../../rbac/algebra.js';
 import { BUILTIN_BINDINGS, BUILTIN_ROLES } from '../../rbac/builtins.js';
 import type { PolicyRule } from '../../rbac/rule.js';
-import { canonicalSubject, type Subject } from '../../rbac/subject.js';
+import { canonicalSubject, homeOfGroup, type Subject } from '../../rbac/subject.js';
 import { sameJson } from '../../util/collections.js';
 import { keyOfSubject } from '../paths/atlas.js';
 import { crowdOf } from '../remarks.js';
@@ -26,8 +26,12 @@ const PROVIDERS_NODE_LABEL = /^(eks\.amazonaws\.com\/|cloud\.google\.com\/gke-|k
 const DEFAULTS_LABEL = 'kubernetes.io/bootstrapping';
 const BUILTIN_NAMES = new Set(BUILTIN_ROLES.map(keyOf));
 const ADD_ONS = ['kube-proxy', 'coredns', 'kube-dns'];
-/** Providers bind these to cluster-admin. No other name makes that binding the platform's. */
-const ADMINS = ['kubeadm:cluster-admins', 'eks:addon-manager', 'system:storageversionmigrator'];
+/** Kubeadm and providers bind these to cluster-admin. No other name makes that binding the platform's. */
+const KUBEADMS_ADMINS = 'kubeadm:cluster-admins';
+const PROVIDERS_ADMINS = ['eks:addon-manager', 'system:storageversionmigrator'];
+/** The bindings by which OpenShift gives full control to accounts of its own. */
+const OPENSHIFTS_ADMINS =
+  /^system:openshift:|^storage-version-migration-migrator$|^(.+-account-)?(cluster-(version|network|storage|olm)|openshift-machine-config|olm)-operator\b/;
 
 export const isAddOn = ({ name, namespace, labels = {} }: KubeObject['metadata']): boolean =>
   ADD_ON_LABELS.some((label) => label in labels) || (namespace === 'kube-system' && ADD_ONS.includes(name));
@@ -98,22 +102,39 @@ export class Platform {
     }));
   }
 
+  /** Whether it is one of the bindings that Kubernetes is known to make. */
+  isDefault({ subject, stored: { binding } }: StoredHolding): boolean {
+    return this.#pairs.has(pairOf(binding.metadata, binding.roleRef.name, subject));
+  }
+
   /** A name alone proves nothing, since back doors are given names such as `system:controller:kube-controller`. */
-  owns({ subject, rules, stored: { binding, role } }: StoredHolding): boolean {
-    const { metadata, roleRef } = binding;
+  owns(holding: StoredHolding): boolean {
+    const {
+      subject,
+      rules,
+      namespace,
+      stored: {
+        binding: { metadata },
+        role,
+      },
+    } = holding;
     const isPerson = subject.kind !== 'ServiceAccount';
     if (!isPerson && !this.hasNamespace(subject.namespace)) return false;
     if (role && this.#grown.has(role)) return false;
-    if (this.#pairs.has(pairOf(metadata, roleRef.name, subject))) return true;
+    if (this.isDefault(holding)) return true;
     if (this.#names.has(keyOf(metadata))) return false;
     const isNewerDefault = DEFAULTS_LABEL in (metadata.labels ?? {});
     const isProviders =
       isNewerDefault || isAddOn(metadata) || RESERVED.test(metadata.name) || ADD_ONS.includes(metadata.name);
     // OpenShift's operators have hundreds of bindings. What an installer or a person has added bears their mark.
-    if (!isPerson && this.#isOpenShift) return originOf(metadata).installer === 'Other';
-    if (ADMINS.includes(subject.name)) return isPerson;
+    if (!isPerson && this.#isOpenShift) {
+      const isAdmin = namespace === null && allows(rules, { verb: '*', apiGroup: '*', resource: '*' });
+      return originOf(metadata).installer === 'Other' && (!isAdmin || OPENSHIFTS_ADMINS.test(metadata.name));
+    }
+    if (subject.name === KUBEADMS_ADMINS) return isPerson;
+    if (PROVIDERS_ADMINS.includes(subject.name) && this.#hasProvider) return isPerson;
     if (!isProviders) return false;
-    if (crowdOf(subject) || subject.name.startsWith('system:serviceaccounts:')) return risksIn(rules).length === 0;
+    if (crowdOf(subject) || homeOfGroup(subject)) return risksIn(rules).length === 0;
     const risks = rules.length > 0 ? risksIn(rules) : [];
     if (risks.includes('full-control critical')) return false;
     // Only a provider, kubeadm or a controller of another version has cause for so much. DNS and the proxy never do.

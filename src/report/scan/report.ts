@@ -16,10 +16,11 @@ import {
   unseenNote,
 } from './words.js';
 
-const SCREEN = { cuts: 3, ranked: 10, workloads: 3, leftovers: 3, uses: 5 };
+const SCREEN = { cuts: 3, ranked: 10, workloads: 3, leftovers: 3, unverified: 3, uses: 5 };
 const LEFTOVERS = new Set(['absent-account', 'absent-role', 'open-access', 'unapproved', 'changed-default']);
 
 const isLeftover = ({ id }: ScanFinding): boolean => LEFTOVERS.has(id);
+const isUnverified = ({ id }: ScanFinding): boolean => id === 'unverified-platform';
 const capitalized = (text: string): string => `${text[0]!.toUpperCase()}${text.slice(1)}`;
 
 export interface Entry extends Ranked {
@@ -109,13 +110,16 @@ function verdictOf({ applications, people, findings, baseline, unseen, namespace
     ...(apps > 0 ? [count(apps, 'application')] : []),
     ...(persons > 0 ? [persons === 1 ? '1 user or group' : `${persons} users or groups`] : []),
   ]);
-  const nobody = baseline
-    ? 'Nobody has a new path to control.'
-    : unseen.length > 0
-      ? 'No path to control shows in what could be seen.'
-      : namespace
-        ? `Nobody in namespace ${namespace} has a path to control.`
-        : 'Only the platform itself can control the cluster.';
+  const isUnsure = findings.some(({ fact }) => fact.type === 'unverified-platform' && fact.path);
+  const nobody = isUnsure
+    ? `Only subjects that bear the platform's names or labels ${baseline ? 'may have come nearer to control' : 'can control the cluster'}${unseen.length > 0 ? ', in what could be seen' : ''}.`
+    : baseline
+      ? 'Nobody has a new path to control.'
+      : unseen.length > 0
+        ? 'No path to control shows in what could be seen.'
+        : namespace
+          ? `Nobody in namespace ${namespace} has a path to control.`
+          : 'Only the platform itself can control the cluster.';
   const control = who
     ? `${capitalized(who)} ${baseline ? 'came nearer to' : 'can take'} control of the cluster.`
     : nobody;
@@ -140,13 +144,18 @@ export function otherSections(
   limit = Infinity,
 ): Section[] {
   const most = (part: keyof typeof SCREEN): number => (all ? limit : SCREEN[part]);
+  const lineOf = (it: ScanFinding): Line => (all ? detailedLine(it, true) : { mark: it.level, text: scanMessage(it) });
   const unusedFirst = applications
     .filter(({ use }) => use)
     .sort((a, b) => Number(!a.path) - Number(!b.path) || b.use!.counts.unused - a.use!.counts.unused);
   return [
     ...section('Workloads', workloads, most('workloads'), workloadLine),
-    ...section('Leftovers', findings.filter(isLeftover), most('leftovers'), (it) =>
-      all ? detailedLine(it, true) : { mark: it.level, text: scanMessage(it) },
+    ...section('Leftovers', findings.filter(isLeftover), most('leftovers'), lineOf),
+    ...section(
+      "Taken for the platform's by name or label, unverified",
+      findings.filter(isUnverified),
+      most('unverified'),
+      lineOf,
     ),
     ...section('Held and used', unusedFirst, most('uses'), ({ namespace, name, use }) => ({
       mark: use!.counts.unused > 0 ? 'unused' : 'used',
@@ -161,7 +170,7 @@ export function otherSections(
 
 export function scanReport(scan: Scan, all: boolean): Report {
   const { source, namespace, counts, cuts, paths, audit } = scan;
-  const ranked = entriesOf(scan).filter((entry) => !entry.findings.every(isLeftover));
+  const ranked = entriesOf(scan).filter((entry) => !entry.findings.every((it) => isLeftover(it) || isUnverified(it)));
   const sizes = [
     count(counts.namespaces, 'namespace'),
     count(counts.accounts, 'account'),

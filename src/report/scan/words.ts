@@ -17,6 +17,7 @@ export const SCAN_REASONS = {
   'open-access': 'The binding is not one of the defaults, and it names far more than one person or application.',
   unapproved: "No approval covers it, or it exceeds the namespace's ceiling. remit status shows the rules.",
   'changed-default': 'Kubernetes puts back rules that its roles lack, but leaves those that were added.',
+  'unverified-platform': 'It is folded away for its name, label or namespace, and whoever wrote it could choose those.',
   'token-on-every-node': 'Whoever takes any one node, by any means, finds this token there.',
   'reaches-node': 'Whoever takes over its pod is root on the node, with the tokens of every other pod there.',
 };
@@ -43,6 +44,8 @@ export function describeScanFinding(finding: ScanFinding): string {
       return `${finding.subject ? 'holds' : 'something holds'} more than ${fact.isOverCeiling ? 'its ceiling allows' : 'was approved'} for the request ${fact.request}, by ${objectsOf(finding)}`;
     case 'changed-default':
       return `the built-in ${describeObject(fact.role)} was changed, and can also ${describeRules(fact.rules, 2)}`;
+    case 'unverified-platform':
+      return `${fact.path ? 'can take control' : 'has high risks'} through ${objectsOf(finding)}`;
     case 'token-on-every-node':
       return `has a path to control, and ${describeObject(fact.workload)} puts its token on every node`;
     case 'reaches-node':

@@ -3,12 +3,23 @@ import { expect, test } from 'vitest';
 import { cutProfile } from '../../../src/report/scan/cut.js';
 import { scanJson } from '../../../src/report/scan/json.js';
 import { scanPage } from '../../../src/report/scan/page.js';
+import { scanReport } from '../../../src/report/scan/report.js';
 import { treeOf } from '../../../src/report/scan/tree.js';
 import { featuresOfCut } from '../../../src/usecases/scan/profile.js';
 import { verdictOn } from '../../../src/usecases/scan/scan.js';
 import { folderWith } from '../../support/cli.js';
 import { account, binding, clusterBinding, clusterRole, rule, serviceAccount, user } from '../../support/manifests.js';
-import { admin, adminBinding, CONTROL_PLANE, holder, namespace, node, pod, workload } from '../../support/workloads.js';
+import {
+  admin,
+  adminBinding,
+  CONTROL_PLANE,
+  holder,
+  namespace,
+  node,
+  pod,
+  PRIVILEGED,
+  workload,
+} from '../../support/workloads.js';
 import { idsOf, scanOf, snapshotOf } from './support.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
@@ -25,7 +36,7 @@ test.for([
   [
     "kubeadm's admins",
     [clusterBinding('cluster-admin', [group('kubeadm:cluster-admins')], { name: 'kubeadm:cluster-admins' })],
-    [],
+    ['unverified-platform medium'],
   ],
   [
     "a back door with a platform's name",
@@ -82,6 +93,58 @@ test.for([
   ],
 ])('%s', async ([, objects, expected]) => {
   expect(idsOf(await scanOf(objects))).toEqual(expected);
+});
+
+const GKE = { version: 'v1.33.1-gke.1' };
+const OPENSHIFT = { served: { 'clusterversions.config.openshift.io': false } };
+const ADD_ON = { 'addonmanager.kubernetes.io/mode': 'Reconcile' };
+const marked = (name, labels, rules) => [
+  ['sync', AGGREGATOR].map((each) => serviceAccount(each, 'kube-system')),
+  clusterRole('sync', rules),
+  clusterBinding('sync', [account('sync', 'kube-system')], { name, labels }),
+];
+const openShiftAdmin = (name) => [
+  serviceAccount('default', 'openshift-cluster-version'),
+  clusterBinding('cluster-admin', [account('default', 'openshift-cluster-version')], { name }),
+];
+const agent = workload('DaemonSet', 'agent', 'kube-system', 'agent', PRIVILEGED);
+
+test.for([
+  ["a provider's label", marked('sync', ADD_ON, [MINTS]), GKE, ['unverified-platform medium']],
+  ["a provider's label on little", marked('sync', ADD_ON, [rule('list', 'nodes')]), GKE, []],
+  [
+    "the name of a newer Kubernetes' controller",
+    marked('system:controller:sync', { 'kubernetes.io/bootstrapping': 'rbac-defaults' }, [MINTS]),
+    {},
+    ['unverified-platform medium'],
+  ],
+  [
+    "a provider's label on a privileged pod",
+    [{ ...agent, metadata: { ...agent.metadata, labels: ADD_ON } }],
+    GKE,
+    ['unverified-platform medium'],
+  ],
+  [
+    "a provider's admin where there is none",
+    [clusterBinding('cluster-admin', [user('eks:addon-manager')], { name: 'a' })],
+    {},
+    ['full-control critical'],
+  ],
+  ["OpenShift's own admin", openShiftAdmin('cluster-version-operator'), OPENSHIFT, ['unverified-platform medium']],
+  ['any other admin among its accounts', openShiftAdmin('maintenance'), OPENSHIFT, ['full-control critical']],
+])('%s', async ([, objects, cluster, expected]) => {
+  expect(idsOf(await scanOf(objects, cluster))).toEqual(expected);
+});
+
+test("what only bears the platform's marks is not vouched for, and is new again when it grows", async () => {
+  const scan = await scanOf(marked('sync', ADD_ON, [MINTS]), GKE);
+  expect(scanReport(scan, false).verdict).toMatch(/^Only subjects that bear the platform's names or labels can/);
+  const baseline = join(folderWith({ 'old.json': JSON.stringify(scanJson(scan)) }), 'old.json');
+  const since = async (...rules) => idsOf(await scanOf(marked('sync', ADD_ON, rules), GKE, { baseline }));
+  expect([await since(MINTS), await since(MINTS, rule('get', 'secrets'))]).toEqual([
+    [],
+    ['unverified-platform medium'],
+  ]);
 });
 
 test("what everybody holds is one finding and the first cut, and not each account's", async () => {

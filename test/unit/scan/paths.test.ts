@@ -79,6 +79,41 @@ test.for([
   expect(stepsOf(await scanOf([boss(spec), me(rules)]), 'me')).toEqual(steps);
 });
 
+const binds = (...resourceNames) => rule('bind', 'clusterroles', RBAC, { resourceNames });
+const BINDINGS = rule('create', 'rolebindings', RBAC);
+const HALVES = [
+  clusterRole('writes', [rule('create', 'secrets')]),
+  clusterRole('reads', [rule('get', 'secrets')]),
+  clusterRole('binder', [binds('writes')]),
+  clusterRole('runs', [rule('create', 'pods persistentvolumeclaims')]),
+  clusterRole('volumes', [rule('create', 'persistentvolumes')]),
+];
+const REWRITES = { ...binds('reads'), verbs: ['bind', 'escalate', 'update'] };
+
+test.for([
+  [{ wide: [BINDINGS, binds('writes'), rule('get', 'secrets')] }, ['bind', 'token-secret']],
+  [{ wide: [BINDINGS, binds('writes', 'reads')] }, ['bind', 'bind', 'token-secret']],
+  [{ wide: [BINDINGS, binds('binder'), rule('get', 'secrets')] }, ['bind', 'bind', 'token-secret']],
+  [
+    { local: [BINDINGS, binds('runs')], wide: [rule('create', 'persistentvolumes')] },
+    ['bind', 'host-volume', 'node-token'],
+  ],
+  [{ wide: [BINDINGS, REWRITES] }, ['escalate', 'impersonate']],
+  [{ wide: [BINDINGS, binds('writes')] }, undefined],
+  [{ local: [BINDINGS, binds('writes')], wide: [rule('get', 'secrets')] }, undefined],
+  [{ wide: [BINDINGS, binds('volumes')], local: [rule('create', 'pods persistentvolumeclaims')] }, undefined],
+])('a role that is taken adds to what its taker holds: %j', async ([rules, steps]) => {
+  const scan = await scanOf([boss(), HALVES, me(rules)]);
+  expect(stepsOf(scan, 'me')).toEqual(steps);
+});
+
+test('and the cut for that leaves the other roles that it may bind', async () => {
+  const taker = me({ wide: [BINDINGS, binds('writes', 'volumes'), rule('get', 'secrets')] });
+  const chief = [namespace('ops'), admin('boss', 'ops')];
+  const { cuts } = await scanOf([chief, HALVES, taker], {}, { namespace: 'app' });
+  expect(cuts).toMatchObject([{ changes: [{ rules: [binds('writes')] }], closes: [{ name: 'me' }] }]);
+});
+
 test('what needs EKS, OpenShift or a controller counts only where that is', async () => {
   const maps = me({ wide: [rule('update', 'configmaps'), rule('create', 'subscriptions', 'operators.coreos.com')] });
   expect(await scanOf([maps])).toMatchObject({ findings: [] });
