@@ -65,6 +65,7 @@ export function missing(wanted: Rules, held: Rules): PolicyRule[] {
 
 /** Whether `held` allows every request that `wanted` does. */
 export function covers(held: Rules, wanted: Rules): boolean {
+  if (held.length === 0) return !wanted.some((rule) => spaces.some((space) => boxIn(space, rule)));
   return missing(wanted, held).length === 0;
 }
 

@@ -1,8 +1,8 @@
 import type { Finding } from '../../model/finding.js';
 import type { Unresolved } from '../../model/unresolved.js';
-import { intersect, minimize, overlaps } from '../../rbac/algebra.js';
+import { intersect, minimize, overlapping, overlaps } from '../../rbac/algebra.js';
 import { grantLookup, missingGrants, rulesOf, type Grant } from '../../rbac/grant.js';
-import { sortedUnique, type PolicyRule } from '../../rbac/rule.js';
+import { sortedUnique, type PolicyRule, type Rules } from '../../rbac/rule.js';
 import type { Subject } from '../../rbac/subject.js';
 import { missingPermissions } from '../compare.js';
 import { risksOf } from '../risks.js';
@@ -68,15 +68,16 @@ function* lostEvents(cut: Cut): Generator<Consequence> {
   const reaching = grantLookup(grants);
   const isClusterScoped = ({ apiGroups = [], resources = [] }: PolicyRule): boolean =>
     apiGroups.some((group) => resources.some((resource) => catalog.isNamespaced(group, resource) === false));
-  for (const { subject, rules } of confinedOutOf(cut, () => 'default'))
+  for (const { subject, rules } of confinedOutOf(cut, () => 'default', EVENTS))
     if (overlaps(rules, EVENTS) && rulesOf(reaching({ subject, namespace: null })).some(isClusterScoped))
       yield { type: 'events-in-default', subject };
 }
 
-/** What confining took from each account in one namespace: it holds in the confined ones, and no longer there. */
+/** What confining took from each account in one namespace: it holds in the confined ones, and no longer there. `about` narrows that. */
 function confinedOutOf(
   { original, result, profile: { confine } }: Cut,
   placeOf: (account: Subject) => string,
+  about?: Rules,
 ): Grant[] {
   if (!confine) return [];
   const reaching = grantLookup(result.grants);
@@ -85,7 +86,10 @@ function confinedOutOf(
     .map(({ subject, rules }) => ({
       subject,
       namespace: placeOf(subject),
-      rules: intersect(rules, rulesOf(reaching({ subject, namespace: confine.namespaces[0]! }))),
+      rules: intersect(
+        about ? overlapping(rules, about) : rules,
+        rulesOf(reaching({ subject, namespace: confine.namespaces[0]! })),
+      ),
     }));
   return missingGrants(confined, result.grants);
 }

@@ -1,4 +1,5 @@
-import { intersect, minimize, missing, RuleIndex } from '../../rbac/algebra.js';
+import { coversAlone, intersect, minimize, missing, overlaps, RuleIndex } from '../../rbac/algebra.js';
+import { boxIn, resourceSpace } from '../../rbac/axes.js';
 import { grantLookup, intersectGrants, rulesOf, type Grant } from '../../rbac/grant.js';
 import type { ResourceCatalog } from '../../rbac/resources.js';
 import { EVERY_RESOURCE, isUrlRule, type PolicyRule, type Rules } from '../../rbac/rule.js';
@@ -11,6 +12,8 @@ const ruleByRule = ({ subject, namespace, rules, sources }: Grant): Grant[] =>
     ?.filter(({ rule }) => namespace === null || !isUrlRule(rule))
     .map((source) => ({ subject, namespace, rules: [source.rule], sources: [source] })) ??
   rules.map((rule) => ({ subject, namespace, rules: [rule] }));
+
+const isComplete = (rule: PolicyRule): boolean => boxIn(resourceSpace, rule) !== undefined;
 
 /** Takes features out of grants and confines them, remembering what that cost in exactness. */
 export class Cutter {
@@ -73,13 +76,14 @@ export class Cutter {
   #confine(grant: Grant, { namespaces, match }: NonNullable<Profile['confine']>): Grant[] {
     // A role that others aggregate holds wherever that role is bound; it is not cluster-wide by itself.
     if (grant.namespace !== null || grant.subject.kind === 'ClusterRole') return [grant];
-    const matched = intersect(
-      grant.rules,
-      (match ?? [EVERY_RESOURCE]).filter((rule) => !isUrlRule(rule)),
-    );
+    const wanted = (match ?? [EVERY_RESOURCE]).filter((rule) => !isUrlRule(rule));
+    // Most rules move whole, which takes no subtraction.
+    const isMatched = wanted.some((rule) => coversAlone(rule, grant.rules)) && grant.rules.every(isComplete);
+    const matched = isMatched ? grant.rules : intersect(grant.rules, wanted);
     if (matched.length === 0) return [grant];
     const clusterScoped = this.#clusterScoped(matched);
-    const moved = missing(matched, clusterScoped);
+    const movesWhole = isMatched && (clusterScoped.length === 0 || !overlaps(matched, clusterScoped));
+    const moved = movesWhole ? matched : missing(matched, clusterScoped);
     if (moved.length === 0) return [grant];
 
     for (const rule of moved) {
@@ -89,7 +93,9 @@ export class Cutter {
           if (group !== '*' && !resource.startsWith('*') && this.#catalog.isNamespaced(group, resource) === undefined)
             this.unknownScope.add(group ? `${resource}.${group}` : resource);
     }
-    const rules = minimize([...this.#without(grant.rules, moved), ...intersect(matched, clusterScoped)]);
+    const rules = movesWhole
+      ? []
+      : minimize([...this.#without(grant.rules, moved), ...intersect(matched, clusterScoped)]);
     return [{ ...grant, rules }, ...namespaces.map((namespace) => ({ ...grant, namespace, rules: moved }))];
   }
 
