@@ -1,3 +1,4 @@
+import { referredRole } from '../api/rbac-builders.js';
 import { withAggregated } from '../rbac/aggregation.js';
 import { newBudget } from '../rbac/budget.js';
 import { BUILTIN_ROLES } from '../rbac/builtins.js';
@@ -22,7 +23,9 @@ const builtinRoles: readonly RoleDefinition[] = BUILTIN_ROLES.map((role) => ({
   ...role,
   rules: role.rules.map((rule) => ({ rule })),
 }));
-const keyOfRole = ({ namespace = '', name }: { namespace?: string; name: string }): string => `${namespace}/${name}`;
+/** A package may have a slash in a role's name, and with `keyOf` such a ClusterRole would pass for a Role. */
+export const keyOfRole = ({ namespace = '', name }: { namespace?: string; name: string }): string =>
+  `${namespace}/${name}`;
 const builtinKeys = new Set(builtinRoles.map(keyOfRole));
 
 export const titleOfRole = ({ name, namespace, manifest }: RoleDefinition): string =>
@@ -62,10 +65,8 @@ export function usesOf({ roles, bindings }: RbacObjects): Use[] {
   };
 
   const bound = bindings.flatMap((binding) => {
-    const { roleRef, namespace } = binding;
-    const reached = resolve(
-      keyOfRole({ name: roleRef.name, namespace: roleRef.kind === 'Role' ? namespace : undefined }),
-    );
+    const { namespace } = binding;
+    const reached = resolve(keyOfRole(referredRole(binding)));
     return binding.subjects.map((subject): Use => ({
       subject,
       namespace: namespace ?? null,

@@ -41,6 +41,18 @@ export const subjectsOfBinding = ({ metadata, subjects = [] }: BindingObject): S
     canonicalSubject({ kind, name, namespace: namespace || metadata.namespace }),
   );
 
-/** The key of the role that a binding refers to. */
-export const roleKeyOf = ({ metadata, roleRef }: Pick<BindingObject, 'metadata' | 'roleRef'>): string =>
-  keyOf({ name: roleRef.name, namespace: roleRef.kind === 'Role' ? metadata.namespace : undefined });
+/** A binding, as it is stored or as it was read from a package. */
+type Referring = { roleRef: { kind: string; name: string } } & (
+  Pick<BindingObject, 'metadata'> | { namespace?: string | null }
+);
+
+/** The role that a binding refers to. A ClusterRole has no namespace, wherever it is bound. */
+export function referredRole(binding: Referring): { name: string; namespace: string | undefined } {
+  const { namespace } = 'metadata' in binding ? binding.metadata : binding;
+  return {
+    name: binding.roleRef.name,
+    namespace: binding.roleRef.kind === 'Role' ? (namespace ?? undefined) : undefined,
+  };
+}
+
+export const roleKeyOf = (binding: Referring): string => keyOf(referredRole(binding));

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { GROUP } from '../api/names.js';
 import { objectName } from '../api/permission-schema.js';
 import { DEFAULT_RETENTION } from '../model/retention.js';
-import { isMapping } from '../sources/yaml/aliases.js';
+import { mergeValues } from '../sources/repo/helm/values.js';
 import { DEFAULT_SCOPE, DEFAULT_SESSION } from './console-defaults.js';
 import { affinity, labels, toleration } from './scheduling-schema.js';
 
@@ -127,14 +127,6 @@ export const DEFAULT_VALUES = {
   guard: { exemptUsers: [] },
   history: DEFAULT_RETENTION,
 } satisfies Values;
-
-/** As Helm does: mappings merge, and anything else replaces, null included. */
-export function mergeValues<T extends object>(base: T, over: T): T {
-  const merged = new Map<string, unknown>(Object.entries(base));
-  for (const [key, value] of Object.entries(over))
-    if (value !== undefined) merged.set(key, isMapping(value) ? mergeValues(merged.get(key) ?? {}, value) : value);
-  return Object.fromEntries(merged) as T;
-}
 
 /** The values over the defaults, less whatever a null took back. */
 export const withDefaults = (values: Values): Values =>

@@ -122,11 +122,11 @@ export const isEmptySet = (set: PermissionSet | undefined): boolean =>
   !set?.permissions?.length && !set?.clusterPermissions?.length;
 
 /** The entries of several sets, as they are, in one. */
-export function joinSets(sets: readonly PermissionSet[]): PermissionSet {
+export function joinSets(sets: readonly (PermissionSet | undefined)[]): PermissionSet {
   const joined: PermissionSet = {};
   for (const field of ['permissions', 'clusterPermissions'] as const) {
     const entries = uniqueBy<PermissionEntry>(
-      sets.flatMap((set) => set[field] ?? []),
+      sets.flatMap((set) => set?.[field] ?? []),
       (entry) => JSON.stringify(entry),
     );
     if (entries.length > 0) joined[field] = entries;

@@ -1,4 +1,5 @@
 // What a request holds at this moment, which may be more or less than it asks for. Plans carry it to those who cannot read RBAC.
+import { joinSets } from './entries.js';
 import type { PermissionPlan } from '../api/approval-kinds.js';
 import type { PermissionEntry, PermissionSet } from '../api/permission-schema.js';
 import { groupBy, uniqueBy } from '../util/collections.js';
@@ -36,13 +37,6 @@ export function grantedEntries({ phase, outcomes, granting }: PartResult, home: 
     (set[same[0]!.isClusterWide ? 'clusterPermissions' : 'permissions'] ??= []).push({ ...same[0]!.holder, rules });
   }
   return set;
-}
-
-export function joinSets(sets: readonly (PermissionSet | undefined)[]): PermissionSet {
-  return {
-    permissions: sets.flatMap((set) => set?.permissions ?? []),
-    clusterPermissions: sets.flatMap((set) => set?.clusterPermissions ?? []),
-  };
 }
 
 const withoutHooks = ({ permissions, clusterPermissions }: PermissionSet): PermissionSet => ({

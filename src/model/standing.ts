@@ -5,8 +5,8 @@ import { sortedUnique } from '../rbac/rule.js';
 import type { Subject } from '../rbac/subject.js';
 import { sameJson } from '../util/collections.js';
 import { planFor, roleLookup, type Application } from './application.js';
-import { entriesOf, isEmptySet } from './entries.js';
-import { grantedBy, joinSets } from './granted.js';
+import { entriesOf, isEmptySet, joinSets } from './entries.js';
+import { grantedBy } from './granted.js';
 import { scopeAt } from './scope.js';
 import type { ScopedGrant } from './scoped-grant.js';
 

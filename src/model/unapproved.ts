@@ -1,4 +1,6 @@
 // What native RBAC gives beyond the approvals. The controller reports it, `adopt` approves it and `revoke` cuts it.
+import { keyOf } from '../api/objects.js';
+import { roleKeyOf } from '../api/rbac-builders.js';
 import { hashOf } from '../api/names.js';
 import type { BindingObject } from '../api/objects.js';
 import type { PermissionEntry, PermissionSet } from '../api/permission-schema.js';
@@ -40,8 +42,8 @@ export function setFor(subject: Subject, namespaces: readonly (string | null)[],
 /** What Kubernetes itself gives, going by the table and not by labels, which anybody can copy. */
 const givenByDefault = grantLookup(
   BUILTIN_BINDINGS.flatMap(({ namespace, roleRef, subjects }) => {
-    const roleIn = roleRef.kind === 'Role' ? namespace : undefined;
-    const rules = BUILTIN_ROLES.find((role) => role.name === roleRef.name && role.namespace === roleIn)?.rules ?? [];
+    const key = roleKeyOf({ roleRef, namespace });
+    const rules = BUILTIN_ROLES.find((role) => keyOf(role) === key)?.rules ?? [];
     return subjects.map((each): Grant => ({ subject: canonicalSubject(each), namespace: namespace ?? null, rules }));
   }),
 );

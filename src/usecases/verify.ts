@@ -1,3 +1,4 @@
+import { referredRole } from '../api/rbac-builders.js';
 import { installed } from '../analysis/cut/output.js';
 import type { Package } from '../analysis/package.js';
 import { rulesOfRole, writtenRules } from '../analysis/uses.js';
@@ -119,7 +120,7 @@ export async function verifyInstaller(
 
     const roleRef = pkg.bindings.find((each) => each.manifest === manifest)?.roleRef;
     if (!roleRef || (await mayEscape('bind', `${roleRef.kind.toLowerCase()}s`, roleRef.name, namespace))) continue;
-    const ref = { name: roleRef.name, namespace: roleRef.kind === 'Role' ? namespace! : undefined };
+    const ref = referredRole({ roleRef, namespace });
     const isOwn = pkg.roles.some((each) => each.name === ref.name && each.namespace === ref.namespace);
     const live = isOwn ? undefined : await client.get(ref.namespace ? ROLE : CLUSTER_ROLE, ref).catch(ignoring(403));
     const rules = live?.rules ?? rulesOfRole(pkg.roles, ref);

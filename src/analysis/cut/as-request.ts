@@ -1,3 +1,5 @@
+import { keyOfRole } from '../uses.js';
+import { referredRole } from '../../api/rbac-builders.js';
 import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { ANNOTATIONS, API_VERSION, hashOf, slug, SYNC_FIRST } from '../../api/names.js';
 import type { PermissionEntry, PermissionSet } from '../../api/permission-schema.js';
@@ -154,10 +156,10 @@ interface HookedBinding {
 function hookedBindings({ bindings, roles }: Package, hooks: HookAccess): HookedBinding[] {
   if (hooks === 'ordinary') return [];
   const isHook = ({ object }: Manifest): boolean => (hooks === 'native' ? isHelmHook(object) : isAnyHook(object));
-  const byName = groupBy(roles, ({ namespace = '', name }) => `${namespace}/${name}`);
+  const byName = groupBy(roles, keyOfRole);
   return bindings.flatMap((binding) => {
-    const { roleRef, namespace, manifest } = binding;
-    const copies = byName.get(`${roleRef.kind === 'Role' ? namespace : ''}/${roleRef.name}`) ?? [];
+    const { manifest } = binding;
+    const copies = byName.get(keyOfRole(referredRole(binding))) ?? [];
     const passes = copies.every((role) => isHook(role.manifest!) && !outlastsInstall(role.manifest!.object));
     const role = passes ? copies[0]?.manifest : undefined;
     if (isHook(manifest) && !(role && outlastsInstall(manifest.object))) return [{ binding, hook: manifest }];

@@ -1,4 +1,5 @@
 // The roles and bindings that every cluster has.
+import { roleKeyOf } from '../../api/rbac-builders.js';
 import { keyOf } from '../../api/objects.js';
 import { withAggregated } from '../../rbac/aggregation.js';
 import { BUILTIN_BINDINGS, BUILTIN_ROLES } from '../../rbac/builtins.js';
@@ -21,7 +22,7 @@ export function builtinHoldings(): Holding[] {
     subjects.map((subject) => ({
       subject: canonicalSubject(subject),
       namespace,
-      rules: byKey.get(keyOf({ name: roleRef.name, namespace: roleRef.kind === 'Role' ? namespace : null })) ?? [],
+      rules: byKey.get(roleKeyOf({ roleRef, namespace })) ?? [],
       roleRef,
       binding: `${namespace === null ? 'Cluster' : ''}RoleBinding ${name}`,
     })),

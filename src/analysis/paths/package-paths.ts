@@ -1,4 +1,5 @@
 // Paths in a package, an upgrade or a plan: by itself on any cluster, or on one that is known.
+import { roleKeyOf } from '../../api/rbac-builders.js';
 import { keyOf } from '../../api/objects.js';
 import type { Finding } from '../../model/finding.js';
 import { isInherited, type Path } from '../../model/path.js';
@@ -59,8 +60,7 @@ function partsOfPackage(
   return {
     // The grants have the rules already, but for those of a role that only the cluster has.
     holdings: bindings.flatMap(({ subjects, namespace = null, roleRef, name }) => {
-      const rules =
-        outside.get(keyOf({ name: roleRef.name, namespace: roleRef.kind === 'Role' ? namespace : null })) ?? [];
+      const rules = outside.get(roleKeyOf({ roleRef, namespace })) ?? [];
       const binding = `${namespace === null ? 'Cluster' : ''}RoleBinding ${name}`;
       return subjects.map((subject) => ({ subject: canonicalSubject(subject), namespace, roleRef, rules, binding }));
     }),

@@ -1,21 +1,18 @@
 // One application may bind a role that another ships, and then gains whatever that role does.
+import { keyOfRole } from '../uses.js';
+import { referredRole } from '../../api/rbac-builders.js';
 import { isBuiltinClusterRole } from '../builtin-roles.js';
 import type { RbacObjects, RoleDefinition } from '../rbac-objects.js';
 import { requirementsOf, selects } from '../../rbac/selector.js';
 import { editedManifest, type Manifest } from '../../sources/manifest.js';
 import { groupBy } from '../../util/collections.js';
 
-const keyOf = ({ namespace = '', name }: { namespace?: string; name: string }): string => `${namespace}/${name}`;
-
 /** Given the roles of a cluster, finds those of other applications that reach one application's subjects. */
 export function roleLender(all: readonly RoleDefinition[]): (own: RbacObjects) => Manifest[] {
   const shipped = all.filter(({ namespace, name }) => namespace || !isBuiltinClusterRole(name));
-  const byKey = groupBy(shipped, keyOf);
+  const byKey = groupBy(shipped, keyOfRole);
   return ({ roles, bindings }) => {
-    const bound = bindings.flatMap(
-      ({ roleRef: { kind, name }, namespace }) =>
-        byKey.get(keyOf({ name, namespace: kind === 'Role' ? namespace : undefined })) ?? [],
-    );
+    const bound = bindings.flatMap((binding) => byKey.get(keyOfRole(referredRole(binding))) ?? []);
     const reached = new Set([...bound, ...roles.filter(({ selectors }) => selectors)]);
     const selected = new Set<string>();
     for (const { selectors = [] } of reached)

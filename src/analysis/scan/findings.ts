@@ -1,6 +1,6 @@
 // What a scan finds: each subject's path and risks, exposed workloads, and leftovers.
 import { CLUSTER_ROLE, ROLE } from '../../api/objects.js';
-import { subjectsOfBinding } from '../../api/rbac-builders.js';
+import { subjectsOfBinding, referredRole } from '../../api/rbac-builders.js';
 import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { conditionOf } from '../../model/conditions.js';
 import { isInherited, type Path } from '../../model/path.js';
@@ -76,11 +76,7 @@ function absentRoles({ inventory, platform }: Survey): ScanFinding[] {
   });
   return [...new Set(dangling.map(({ stored }) => stored.binding))].map((binding) => {
     const { roleRef, metadata } = binding;
-    const role = {
-      kind: roleRef.kind,
-      name: roleRef.name,
-      namespace: roleRef.kind === 'Role' ? metadata.namespace : undefined,
-    };
+    const role = { kind: roleRef.kind, ...referredRole(binding) };
     return {
       id: 'absent-role',
       level: metadata.namespace ? 'low' : 'medium',

@@ -11,7 +11,7 @@ import {
   type KubeObject,
   type RoleObject,
 } from '../../api/objects.js';
-import { subjectsOfBinding } from '../../api/rbac-builders.js';
+import { subjectsOfBinding, roleKeyOf } from '../../api/rbac-builders.js';
 import type { ObjectName } from '../../model/path.js';
 import type { PolicyRule } from '../../rbac/rule.js';
 import { serviceAccount } from '../../rbac/subject.js';
@@ -120,7 +120,7 @@ function holdingsOf(bindings: readonly BindingObject[], roles: readonly KnownRol
   return bindings.flatMap((binding) => {
     const { metadata, roleRef } = binding;
     const namespace = metadata.namespace ?? null;
-    const role = byKey.get(keyOf({ name: roleRef.name, namespace: roleRef.kind === 'Role' ? namespace : null }));
+    const role = byKey.get(roleKeyOf(binding));
     const [rules, stored] = [role?.rules ?? NO_RULES, { binding, role: role?.stored }];
     return subjectsOfBinding(binding).map((subject) => ({ subject, namespace, rules, roleRef, stored }));
   });

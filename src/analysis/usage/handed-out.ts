@@ -1,3 +1,4 @@
+import { referredRole } from '../../api/rbac-builders.js';
 import { policyRules } from '../../api/permission-schema.js';
 import type { Rules } from '../../rbac/rule.js';
 import type { ObjectRef } from '../../sources/audit/event.js';
@@ -11,7 +12,7 @@ interface RoleName {
   namespace?: string;
 }
 
-const roleName = (name: string, namespace?: string): RoleName => ({
+const roleName = ({ name, namespace }: Omit<RoleName, 'key'>): RoleName => ({
   key: `${namespace ?? ''}/${name}`,
   name,
   namespace,
@@ -31,9 +32,9 @@ export class HandedOut {
     if (this.isIncomplete) return;
     const { rules, roleRef } = body ?? {};
     if (isMapping(roleRef) && typeof roleRef.name === 'string') {
-      const role = roleName(roleRef.name, roleRef.kind === 'Role' ? namespace : undefined);
+      const role = roleName(referredRole({ roleRef: { kind: String(roleRef.kind), name: roleRef.name }, namespace }));
       this.bound.set(role.key, role);
-    } else if (this.#addRules(rules)) this.written.add(roleName(name, namespace).key);
+    } else if (this.#addRules(rules)) this.written.add(roleName({ name, namespace }).key);
     else this.isIncomplete = true;
     if (this.rules.size + this.written.size + this.bound.size > MAX_ENTRIES) this.isIncomplete = true;
   }

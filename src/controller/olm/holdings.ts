@@ -1,3 +1,4 @@
+import { referredRole } from '../../api/rbac-builders.js';
 import type { Package } from '../../analysis/package.js';
 import { keyOf, type BindingObject } from '../../api/objects.js';
 import { missing } from '../../rbac/algebra.js';
@@ -21,7 +22,7 @@ export function holdingsOf(
   roleRef: BindingObject['roleRef'],
   subjects: Subject[],
 ): Holding[] {
-  const role = { name: roleRef.name, namespace: roleRef.kind === 'Role' ? namespace : undefined };
+  const role = referredRole({ roleRef, namespace });
   return subjects.map((subject) => ({ subject, namespace: namespace ?? null, role }));
 }
 
