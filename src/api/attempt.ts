@@ -9,7 +9,7 @@ export const attemptSchema = z
   .strictObject({
     by: text('The user who tried the write.'),
     at: text('When.'),
-    installer: z.enum(INSTALLERS).describe('With what.'),
+    installer: z.enum(INSTALLERS).describe('The tool that tried it.'),
     source: z
       .strictObject({
         kind: text('Release (of Helm), HelmRelease, Kustomization, Application, ClusterExtension or Subscription.'),

@@ -75,7 +75,7 @@ const holder = {
 };
 const content = {
   rules: policyRules.optional().describe('What the subject may do.'),
-  clusterRole: objectName.optional().describe('A ClusterRole whose rules are followed live, in place of rules.'),
+  clusterRole: objectName.optional().describe('A ClusterRole to use in place of rules. Later changes to it apply too.'),
   hook: z
     .boolean()
     .optional()

@@ -93,7 +93,7 @@ spec:
                         - OLM
                         - kubectl
                         - Other
-                      description: With what.
+                      description: The tool that tried it.
                     source:
                       description: The installer's own object, by which it is told to try again.
                       type: object
@@ -231,7 +231,7 @@ spec:
                             - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                               message: a rule needs apiGroups and resources, or nonResourceURLs alone
                       clusterRole:
-                        description: A ClusterRole whose rules are followed live, in place of rules.
+                        description: A ClusterRole to use in place of rules. Later changes to it apply too.
                         type: string
                         minLength: 1
                         maxLength: 253
@@ -391,7 +391,7 @@ spec:
                             - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                               message: a rule needs apiGroups and resources, or nonResourceURLs alone
                       clusterRole:
-                        description: A ClusterRole whose rules are followed live, in place of rules.
+                        description: A ClusterRole to use in place of rules. Later changes to it apply too.
                         type: string
                         minLength: 1
                         maxLength: 253
@@ -512,7 +512,7 @@ spec:
                                   - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                                     message: a rule needs apiGroups and resources, or nonResourceURLs alone
                             clusterRole:
-                              description: A ClusterRole whose rules are followed live, in place of rules.
+                              description: A ClusterRole to use in place of rules. Later changes to it apply too.
                               type: string
                               minLength: 1
                               maxLength: 253
@@ -672,7 +672,7 @@ spec:
                                   - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                                     message: a rule needs apiGroups and resources, or nonResourceURLs alone
                             clusterRole:
-                              description: A ClusterRole whose rules are followed live, in place of rules.
+                              description: A ClusterRole to use in place of rules. Later changes to it apply too.
                               type: string
                               minLength: 1
                               maxLength: 253
@@ -1131,7 +1131,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -1281,7 +1281,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -1379,7 +1379,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -1529,7 +1529,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -1627,7 +1627,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -1777,7 +1777,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -1878,7 +1878,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -2028,7 +2028,7 @@ spec:
                               required:
                                 - verbs
                           clusterRole:
-                            description: A ClusterRole whose rules are followed live, in place of rules.
+                            description: A ClusterRole to use in place of rules. Later changes to it apply too.
                             type: string
                             minLength: 1
                             maxLength: 253
@@ -2128,7 +2128,7 @@ spec:
                                 required:
                                   - verbs
                             clusterRole:
-                              description: A ClusterRole whose rules are followed live, in place of rules.
+                              description: A ClusterRole to use in place of rules. Later changes to it apply too.
                               type: string
                               minLength: 1
                               maxLength: 253
@@ -2278,7 +2278,7 @@ spec:
                                 required:
                                   - verbs
                             clusterRole:
-                              description: A ClusterRole whose rules are followed live, in place of rules.
+                              description: A ClusterRole to use in place of rules. Later changes to it apply too.
                               type: string
                               minLength: 1
                               maxLength: 253
@@ -2516,7 +2516,7 @@ spec:
                             - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                               message: a rule needs apiGroups and resources, or nonResourceURLs alone
                       clusterRole:
-                        description: A ClusterRole whose rules are followed live, in place of rules.
+                        description: A ClusterRole to use in place of rules. Later changes to it apply too.
                         type: string
                         minLength: 1
                         maxLength: 253
@@ -2676,7 +2676,7 @@ spec:
                             - rule: 'has(self.nonResourceURLs) ? !has(self.apiGroups) && !has(self.resources) && !has(self.resourceNames) : has(self.apiGroups) && has(self.resources)'
                               message: a rule needs apiGroups and resources, or nonResourceURLs alone
                       clusterRole:
-                        description: A ClusterRole whose rules are followed live, in place of rules.
+                        description: A ClusterRole to use in place of rules. Later changes to it apply too.
                         type: string
                         minLength: 1
                         maxLength: 253
@@ -5384,7 +5384,7 @@ spec:
                           required:
                             - verbs
                       clusterRole:
-                        description: A ClusterRole whose rules are followed live, in place of rules.
+                        description: A ClusterRole to use in place of rules. Later changes to it apply too.
                         type: string
                         minLength: 1
                         maxLength: 253
@@ -5534,7 +5534,7 @@ spec:
                           required:
                             - verbs
                       clusterRole:
-                        description: A ClusterRole whose rules are followed live, in place of rules.
+                        description: A ClusterRole to use in place of rules. Later changes to it apply too.
                         type: string
                         minLength: 1
                         maxLength: 253
