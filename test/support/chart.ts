@@ -3,11 +3,8 @@ import { clusterBinding, clusterRole, account, RBAC, rule, yaml } from './manife
 const extra = (name, rules, annotations = undefined) =>
   yaml(clusterRole(name, rules, { annotations }), clusterBinding(name, [account(name)], { annotations }));
 
-/** A chart with RBAC in each place where it can be overlooked. */
-export const CHART = {
-  'chart/Chart.yaml': 'apiVersion: v2\nname: demo\nversion: 1.2.3\n',
-  'chart/values.yaml': 'secrets: false\n',
-  'chart/templates/rbac.yaml': `apiVersion: ${RBAC}/v1
+/** The release's account reads pods, and `resource` wherever the template action `block` renders its body. */
+export const rbacTemplate = (block, resource) => `apiVersion: ${RBAC}/v1
 kind: ClusterRole
 metadata:
   name: {{ .Release.Name }}
@@ -15,9 +12,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get]
-{{- if .Values.secrets }}
+{{- ${block} }}
   - apiGroups: [""]
-    resources: [secrets]
+    resources: [${resource}]
     verbs: [get]
 {{- end }}
 ---
@@ -28,7 +25,13 @@ metadata:
 roleRef: {apiGroup: ${RBAC}, kind: ClusterRole, name: {{ .Release.Name }}}
 subjects:
   - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
-`,
+`;
+
+/** A chart with RBAC in each place where it can be overlooked. */
+export const CHART = {
+  'chart/Chart.yaml': 'apiVersion: v2\nname: demo\nversion: 1.2.3\n',
+  'chart/values.yaml': 'secrets: false\n',
+  'chart/templates/rbac.yaml': rbacTemplate('if .Values.secrets', 'secrets'),
   'chart/templates/hook.yaml': extra('hook', [rule('get', 'nodes secrets')], { 'helm.sh/hook': 'pre-install' }),
   'chart/templates/upgrade.yaml': `{{- if .Release.IsUpgrade }}\n${extra('upgrade', [rule('delete', 'pods')])}{{- end }}\n`,
   'chart/crds/smuggled.yaml': extra('crds', [rule('get', 'services')]),

@@ -2,7 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { RBAC, yaml } from './manifests.js';
+import { rbacTemplate } from './chart.js';
+import { yaml } from './manifests.js';
 import { packedChart } from './remote.js';
 
 export const OWN_URL = 'https://git.example.com/team/fleet';
@@ -10,28 +11,10 @@ export const OWN_URL = 'https://git.example.com/team/fleet';
 /** It reads pods, and each resource in `more` or in the value `extra`. */
 export const chartFiles = (more = []) => ({
   'values.yaml': 'extra: []\n',
-  'templates/rbac.yaml': `apiVersion: ${RBAC}/v1
-kind: ClusterRole
-metadata:
-  name: {{ .Release.Name }}
-rules:
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [get]
-{{- range concat (list ${more.map((each) => `"${each}"`).join(' ')}) .Values.extra }}
-  - apiGroups: [""]
-    resources: [{{ . }}]
-    verbs: [get]
-{{- end }}
----
-apiVersion: ${RBAC}/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ .Release.Name }}
-roleRef: {apiGroup: ${RBAC}, kind: ClusterRole, name: {{ .Release.Name }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
-`,
+  'templates/rbac.yaml': rbacTemplate(
+    `range concat (list ${more.map((each) => `"${each}"`).join(' ')}) .Values.extra`,
+    '{{ . }}',
+  ),
 });
 
 export const demoChart = (version, more = []) => packedChart('demo', version, chartFiles(more));
