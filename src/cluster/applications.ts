@@ -38,13 +38,15 @@ export interface LiveApplication {
 export interface Grouping {
   /** For a caller who knows more than an object's marks say, such as the release that a hook belongs to. */
   originOf?: (object: KubeObject) => Origin;
-  /** Where grants to all accounts or all users belong. Without it, only a release's are listed. */
+  /** Where grants to all accounts, all users or anonymous callers belong. Without it, only a release's are listed. */
   everyoneIn?: string;
 }
 
-const EVERYONE = ['system:serviceaccounts', 'system:authenticated'];
+const EVERYONE = ['system:serviceaccounts', 'system:authenticated', 'system:unauthenticated'];
 
-export const isEveryone = ({ kind, name }: Subject): boolean => kind === 'Group' && EVERYONE.includes(name);
+/** Whether every account has what the subject has. Any pod can also call anonymously. */
+export const isEveryone = ({ kind, name }: Subject): boolean =>
+  kind === 'Group' ? EVERYONE.includes(name) : kind === 'User' && name === 'system:anonymous';
 
 /** One for each subject of each binding, and for each label that adds a role to view, edit or admin. */
 export function holdingsOf({ roles, bindings }: Omit<StoredRbac, 'accounts'>): Holding[] {

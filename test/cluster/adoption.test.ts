@@ -401,10 +401,9 @@ test('one command guards the cluster; a release then upgrades to itself and unin
   const { helm } = await helmFor(cluster, 'helm3');
   const upgrade = (...rules) => helm('upgrade', '--install', 'shop', chartWith(...rules), '-n', namespace);
   expect(await upgrade(pods)).toMatchObject({ code: 0 });
-  await create([
-    clusterRole('everyone', [nodes]),
-    clusterBinding('everyone', [{ kind: 'Group', name: 'system:serviceaccounts' }]),
-  ]);
+  const groups = ['system:serviceaccounts', 'system:unauthenticated'].map((name) => ({ kind: 'Group', name }));
+  const crowds = [...groups, user('system:anonymous')];
+  await create([clusterRole('everyone', [nodes]), clusterBinding('everyone', crowds)]);
 
   expect((await cluster.remit(['adopt', '-A', '--guard', '--yes'])).stdout).toContain('The guard now holds');
   const labelOf = async (name) => (await cluster.admin.get(NAMESPACE, { name })).metadata.labels['kube-remit.io/guard'];
@@ -414,7 +413,13 @@ test('one command guards the cluster; a release then upgrades to itself and unin
     undefined,
   ]);
   expect(await approvalsIn('kube-system')).toEqual([]);
-  expect(await approvalsIn('remit-system')).toMatchObject([{ clusterPermissions: [{ rules: [nodes] }] }]);
+  const forCrowds = (await approvalsIn('remit-system')).flatMap(({ clusterPermissions }) => clusterPermissions);
+  expect(new Set(forCrowds)).toEqual(
+    new Set(crowds.map(({ kind, name }) => ({ subject: { kind, name }, rules: [nodes] }))),
+  );
+  await expect.poll(unapproved('system-anonymous', 'remit-system')).toBe('AllApproved');
+  await cluster.admin.delete(CLUSTER_ROLE_BINDING, { name: 'everyone' });
+  await create([clusterBinding('everyone', crowds)]);
   await expect.poll(unapproved('shop', namespace)).toBe('AllApproved');
   expect(await upgrade(pods)).toMatchObject({ code: 0 });
 

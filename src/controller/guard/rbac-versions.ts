@@ -1,6 +1,7 @@
 // Roles and bindings as the guard compares them, whether they are stored, on their way there, or only proposed.
 import { keyOf, type BindingObject, type RoleObject } from '../../api/objects.js';
 import { roleKeyOf, subjectsOfBinding } from '../../api/rbac-builders.js';
+import { isEveryone } from '../../cluster/applications.js';
 import type { Rules } from '../../rbac/rule.js';
 import type { LabelSelector } from '../../rbac/selector.js';
 import { holdersFor, homeOfSubject, type Subject } from '../../rbac/subject.js';
@@ -66,9 +67,6 @@ export function holdersOf(subject: Subject): Subject[] {
 
 export const EVERY_NAMESPACE = '*';
 
-/** Whose accounts a subject stands for: one namespace's, every namespace's, or none. Any pod can also call anonymously. */
-export function accountsIn(subject: Subject): string | undefined {
-  const everyone = subject.kind === 'User' ? ['system:anonymous'] : [ALL_ACCOUNTS, ALL_USERS, 'system:unauthenticated'];
-  const isEveryone = ['User', 'Group'].includes(subject.kind) && everyone.includes(subject.name);
-  return isEveryone ? EVERY_NAMESPACE : homeOfSubject(subject);
-}
+/** Whose accounts a subject stands for: one namespace's, every namespace's, or none. */
+export const accountsIn = (subject: Subject): string | undefined =>
+  isEveryone(subject) ? EVERY_NAMESPACE : homeOfSubject(subject);
