@@ -13,6 +13,7 @@ import {
   type WebhookConfiguration,
 } from './names.js';
 import { USER_ROLES } from './permissions.js';
+import { CHANGES_REMIT_LABELS } from './policies.js';
 
 export const GUARD_TIMEOUT_SECONDS = 10;
 
@@ -97,6 +98,9 @@ const HELMS_POLICIES = {
         [GROUP],
         ['CREATE', 'UPDATE'],
         'permissionapprovals',
+        'permissionrequests',
+        'permissionceilings',
+        'approvalpolicies',
         'organizationroletemplates',
         'projectroletemplates',
       ),
@@ -107,7 +111,7 @@ const HELMS_POLICIES = {
   conditions: {
     'by-helm': "has(request.options.fieldManager) && request.options.fieldManager in ['helm', 'helm-controller']",
     decides: [
-      `request.kind.kind == 'Namespace' ? ${isEnforced('oldObject')} && !(${isEnforced('object')})`,
+      `request.kind.kind == 'Namespace' ? ${isEnforced('oldObject')} && (${CHANGES_REMIT_LABELS})`,
       `: oldObject == null || ${changes('?spec')}`,
     ].join(' '),
   },

@@ -36,6 +36,8 @@ const onlyRemovesFinalizers = (...content: string[]): string =>
 const protectedLabelsOf = (a: string, b: string): string =>
   `${a}.metadata.?labels.orValue({}).exists(k, k.startsWith('${GROUP}/') && (${b} == null || ${b}.metadata.?labels[?k] != ${a}.metadata.?labels[?k]))`;
 
+export const CHANGES_REMIT_LABELS = `${protectedLabelsOf('object', 'oldObject')} || (oldObject != null && ${protectedLabelsOf('oldObject', 'object')})`;
+
 const OLM = 'operators.coreos.com';
 
 /** OLM subscribes to a dependency as the OperatorGroup's account, if it names one, and always as Automatic. */
@@ -64,7 +66,7 @@ const POLICIES: Policy[] = [
     name: 'namespaces',
     group: '',
     resources: ['namespaces', 'namespaces/status', 'namespaces/finalize'],
-    when: `${protectedLabelsOf('object', 'oldObject')} || (oldObject != null && ${protectedLabelsOf('oldObject', 'object')})`,
+    when: CHANGES_REMIT_LABELS,
     unless: IS_CLUSTER_ADMIN,
     message: `only Remit and cluster admins may set or remove ${GROUP}/ labels on namespaces`,
   },

@@ -111,22 +111,33 @@ export const TOO_BUSY = 'too many roles and bindings are being written at once; 
 export const describeUnchecked = (what: string, cause?: string): string =>
   printable(`Remit could not check this ${what}${cause ? `: ${cause.slice(0, 500)}` : ''}.`);
 
+const ownDecision = (detail: string): string =>
+  printable(`Remit does not let a release decide on its own grants, and ${detail}.`);
+
 export function describeSelfApproval(release: string, { kind, metadata }: KubeObject): string {
   const what =
     kind === 'Namespace'
       ? `changes Remit's labels on namespace ${metadata.name}`
       : `holds the ${kind} ${metadata.name}`;
-  return printable(
-    `Remit does not let a release decide on its own grants, and ${release} ${what}. Apply that apart from the release.`,
-  );
+  return ownDecision(`${release} ${what}. Apply that apart from the release`);
 }
+
+export const describeEarlierApproval = (release: string, { kind, metadata: { name, namespace } }: KubeObject): string =>
+  ownDecision(
+    `an earlier version of ${release} brought the ${kind} ${name} in namespace ${namespace}. Delete that, and approve apart from the release`,
+  );
+
+export const describeHookApproval = (release: string, { kind, metadata }: KubeObject): string =>
+  ownDecision(
+    `${release} holds the ${kind} ${metadata.name} as a hook, which its next version could use. Apply that apart from the release`,
+  );
 
 export function describeUnrecorded({ kind, metadata: { name } }: KubeObject): string {
   const what =
     kind === 'Namespace'
-      ? `take the guard off namespace ${name}. Put the label back in the chart, or change it with kubectl`
+      ? `change Remit's labels on namespace ${name}. Keep them in the chart as they are, or change them with kubectl`
       : `write the ${kind} ${name}, which is in no release that Remit has just checked. Take it out of crds/, or apply it with kubectl`;
-  return printable(`Remit does not let a release decide on its own grants, and Helm tried to ${what}.`);
+  return ownDecision(`Helm tried to ${what}`);
 }
 
 export const describeHeldImage = (account: Subject, { name, namespace }: ObjectMeta): string =>

@@ -17,7 +17,7 @@ type Written = KubeObject & {
 /** A mutating webhook sees an object before its schema is checked, so nothing here relies on its shape. */
 const listOfAny = <T>(value: T[] | undefined): T[] => (Array.isArray(value) ? value.filter(Boolean) : []);
 
-function subjectsIn({ metadata: { namespace = '' }, spec }: Written): Subject[] {
+export function subjectsIn({ metadata: { namespace = '' }, spec }: Written): Subject[] {
   const sets = [spec ?? {}, ...listOfAny(spec?.features)];
   const entries = sets.flatMap((set) => [...listOfAny(set.permissions), ...listOfAny(set.clusterPermissions)]);
   const refs = [...listOfAny(spec?.subjects), ...listOfAny(spec?.owners)];

@@ -7,11 +7,13 @@ import { requestNameOf, type Origin } from '../../model/origin.js';
 import { describeHold, OVERLAPS, type HoldEffect } from '../../report/guard-refusals.js';
 import { groupBy } from '../../util/collections.js';
 import { allow, deny, warn, type Decision } from '../admission/decision.js';
+import type { ApprovalModel } from '../approvals/model.js';
 import type { Context } from '../runtime/context.js';
 import { MOST_READS } from './freshness.js';
 import type { GuardedNamespaces } from './guarded.js';
 import type { HeldRequests, Hold } from './held-requests.js';
 import type { Judge, Ruling } from './judge.js';
+import type { ReleasedApprovals } from './self-approval.js';
 
 export interface Knock<T extends KubeObject = KubeObject> {
   object: T;
@@ -27,9 +29,11 @@ export interface Knock<T extends KubeObject = KubeObject> {
 
 export interface Guard {
   context: Context;
+  model: ApprovalModel;
   guarded: GuardedNamespaces;
   judge: Judge;
   requests: HeldRequests;
+  releasedApprovals: ReleasedApprovals;
 }
 
 export interface Written {

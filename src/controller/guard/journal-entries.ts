@@ -1,7 +1,10 @@
 // What the replicas tell each other about the writes that they have admitted.
+import { PERMISSION_CEILING } from '../../api/approval-kinds.js';
 import { hashOf } from '../../api/names.js';
 import { NAMESPACE, type KubeObject } from '../../api/objects.js';
+import { APPROVAL_POLICY } from '../../api/people-kinds.js';
 import { ORGANIZATION_ROLE_TEMPLATE } from '../../api/tenancy-kinds.js';
+import { HELM_OWNER } from '../../model/origin.js';
 import type { Grant } from '../../rbac/grant.js';
 import { EVERYTHING } from '../../rbac/rule.js';
 import { jsonBytes, KIB } from '../../util/size.js';
@@ -32,11 +35,17 @@ export interface AdmittedRelease {
 
 export const objectHash = (isBinding: boolean, key: string): string => hashOf([isBinding, key]).slice(0, 12);
 
-const CLUSTER_SCOPED = [NAMESPACE.kind, ORGANIZATION_ROLE_TEMPLATE.kind];
+const CLUSTER_SCOPED = [NAMESPACE.kind, PERMISSION_CEILING.kind, APPROVAL_POLICY.kind, ORGANIZATION_ROLE_TEMPLATE.kind];
 
-/** `home` is where Helm puts an object that names no namespace. */
-export const policyHash = ({ kind, metadata: { name, namespace } }: KubeObject, home = ''): string =>
-  hashOf([kind, name, CLUSTER_SCOPED.includes(kind) ? '' : namespace || home]).slice(0, 12);
+/** `home` is where Helm puts an object that names no namespace, and `owner` the release whose mark it gives the object. */
+export function policyHash(
+  { kind, metadata }: KubeObject,
+  home = '',
+  owner = metadata.annotations?.[HELM_OWNER.name],
+): string {
+  const namespace = CLUSTER_SCOPED.includes(kind) ? '' : metadata.namespace || home;
+  return hashOf([kind, metadata.name, namespace, owner]).slice(0, 12);
+}
 
 export interface Entry {
   /** Whose share of the room it takes. */

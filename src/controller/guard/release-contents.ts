@@ -13,6 +13,7 @@ import { RemitError } from '../../util/errors.js';
 import { type RbacChange } from './rbac-versions.js';
 
 export interface ReleaseContents {
+  name: string;
   /** Where it is installed. */
   namespace: string;
   change: RbacChange;
@@ -20,7 +21,8 @@ export interface ReleaseContents {
   marks?: Marks;
   /** Remit's objects that approve or bound access, and namespaces, whose labels do so too. */
   policies: Manifest[];
-  hasRequests: boolean;
+  requests: Manifest[];
+  hooks: Manifest[];
   crds(): string[];
 }
 
@@ -90,11 +92,13 @@ export function contentsOf(release: HelmRelease): ReleaseContents {
   const [own, ofHooks] = [changeOf(objects, release.namespace, false), changeOf(hooks, release.namespace, true)];
   const all = [...objects, ...hooks];
   return {
+    name: release.name,
     namespace: release.namespace,
     change: { roles: [...own.roles, ...ofHooks.roles], bindings: [...own.bindings, ...ofHooks.bindings] },
     marks: all[0] && { labels: textsOf(all[0].object.metadata.labels) },
     policies: all.filter((each) => hasKind(each, GROUP, ...POLICY_KINDS) || hasKind(each, '', NAMESPACE.kind)),
-    hasRequests: all.some((each) => hasKind(each, GROUP, 'PermissionRequest')),
+    requests: all.filter((each) => hasKind(each, GROUP, 'PermissionRequest')),
+    hooks,
     crds: () =>
       crds
         .flatMap((text) => namesIn(text, meter))

@@ -1,13 +1,10 @@
 // The first door: the record that Helm creates before it applies anything of a release.
 import type { GuardMode } from '../../api/names.js';
 import { NAMESPACE, type DataObject } from '../../api/objects.js';
-import { isAggregationLabel } from '../../analysis/grants.js';
 import { originOfRelease } from '../../model/origin.js';
 import { mergeGrants } from '../../rbac/grant.js';
 import type { Subject } from '../../rbac/subject.js';
-import { describeSelfApproval } from '../../report/guard-refusals.js';
 import { decodeRelease } from '../../sources/helm-release.js';
-import type { Manifest } from '../../sources/manifest.js';
 import type { Decision } from '../admission/decision.js';
 import { accountOfNamespace } from '../runtime/accounts.js';
 import { answer, objection, type Guard, type Knock } from './door.js';
@@ -15,35 +12,12 @@ import { awaitNamespaces } from './freshness.js';
 import { strictest } from './guarded.js';
 import { objectHash, policyHash, RELEASE_LIFETIME_MS, type AdmittedRelease, type Entry } from './journal-entries.js';
 import { accountsIn } from './rbac-versions.js';
-import { contentsOf, remitLabelsOf, type ReleaseContents } from './release-contents.js';
+import { contentsOf, type ReleaseContents } from './release-contents.js';
+import { hasGrants, modeTouchedBy, selfApproval } from './self-approval.js';
 import type { Verdict } from './verdict.js';
 
 /** All releases share one part of the journal, so that they never crowd out writes. */
 const RELEASES_ACCOUNT = '(releases)';
-
-function hasGrants({ change, hasRequests }: ReleaseContents): boolean {
-  const aggregates = change.roles.some(({ labels = {} }) => Object.keys(labels).some(isAggregationLabel));
-  return change.bindings.length > 0 || aggregates || hasRequests;
-}
-
-/** An object by which the release would approve, bound or unguard itself in its installer's name. */
-function selfApproval(
-  { context, guarded }: Guard,
-  contents: ReleaseContents,
-  release: { namespace: string; mode?: GuardMode },
-): { manifest: Manifest; mode: GuardMode } | undefined {
-  if (!hasGrants(contents)) return undefined;
-  const found = contents.policies.flatMap((manifest) => {
-    const { kind, metadata } = manifest.object;
-    const isNamespace = kind === NAMESPACE.kind;
-    const stored = isNamespace ? context.caches.namespaces.get(metadata.name)?.metadata.labels : undefined;
-    if (isNamespace && remitLabelsOf(manifest).every(([key, value]) => stored?.[key] === value)) return [];
-    const touched = guarded.ward(isNamespace ? metadata.name : metadata.namespace || release.namespace);
-    const mode = strictest(release.mode, touched?.mode);
-    return mode ? [{ manifest, mode }] : [];
-  });
-  return found.find(({ mode }) => mode === 'enforce') ?? found[0];
-}
 
 /** What the later checks must know, if anything, to let the release's own writes through as this one does. */
 function entryFor(
@@ -60,12 +34,16 @@ function entryFor(
   const hooksReachOut = bindings.some(({ isRecreated, subjects }) => isRecreated && subjects.some(isElsewhere));
   // A release with grants of its own may have a namespace, but may not take the guard off it.
   const mayUnguard = !hasGrants(contents);
-  const policies = contents.policies.filter(({ object }) => mayUnguard || object.kind !== NAMESPACE.kind);
+  const policies = [
+    ...contents.policies.filter(({ object }) => mayUnguard || object.kind !== NAMESPACE.kind),
+    ...contents.requests.filter(({ object }) => modeTouchedBy(guarded, object, contents.namespace) === 'enforce'),
+  ];
+  const hooks = new Set(contents.hooks);
   if (held.length === 0 && !hooksReachOut && policies.length === 0) return undefined;
   const objects = [
     ...roles.map(({ key }) => objectHash(false, key)),
     ...bindings.map(({ key }) => objectHash(true, key)),
-    ...policies.map(({ object }) => policyHash(object, contents.namespace)),
+    ...policies.map((each) => policyHash(each.object, contents.namespace, hooks.has(each) ? undefined : release.name)),
   ];
   const since = context.client.serverTime();
   return {
@@ -93,8 +71,11 @@ export async function admitRelease(guard: Guard, knock: Knock<DataObject>): Prom
   const modeNow = (): GuardMode | undefined => strictest(guarded.ward(storedIn)?.mode, guarded.ward(namespace)?.mode);
   stake.mode = modeNow();
   const contents = await judge.compute(account, () => contentsOf(release), signal);
-  const own = selfApproval(guard, contents, { namespace, mode: modeNow() });
-  const objected = own && objection(own.mode, knock, describeSelfApproval(name, own.manifest.object));
+  const objectToSelfApproval = (): Decision | undefined => {
+    const own = selfApproval(guard, contents, modeNow());
+    return own && objection(own.mode, knock, own.message);
+  };
+  const objected = objectToSelfApproval();
   if (objected && !objected.allowed) return objected;
 
   // Helm may be about to make the namespace, and then only the record's own can hold a request.
@@ -111,5 +92,6 @@ export async function admitRelease(guard: Guard, knock: Knock<DataObject>): Prom
     object: { kind: 'Release', name, namespace },
     release: () => ({ version: release.chart.version?.slice(0, 128), crds: contents.crds() }),
   });
-  return decision.allowed && objected ? objected : decision;
+  // The ruling may rest on an approval that the cache has only just heard of.
+  return decision.allowed ? (objectToSelfApproval() ?? decision) : decision;
 }

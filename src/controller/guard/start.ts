@@ -16,6 +16,7 @@ import { admitRbac } from './rbac-door.js';
 import { trimReconcile } from './reconcile-door.js';
 import { registerGuard } from './registration.js';
 import { admitRelease } from './release-door.js';
+import { approvalsByRelease } from './self-approval.js';
 import { admitHelmsPolicy } from './unrecorded.js';
 
 /** It throws when Remit is as good as down, so that the webhook's failure policy decides. */
@@ -44,7 +45,15 @@ export function startGuard(
 ): GuardHandler {
   const guarded = new GuardedNamespaces(context);
   const judge = new Judge(context, model, guarded, new Journal(client, context.caches, context.namespace));
-  const guard: Guard = { context, guarded, judge, requests: new HeldRequests(context, client, model, judge) };
+  const requests = new HeldRequests(context, client, model, judge);
+  const guard: Guard = {
+    context,
+    model,
+    guarded,
+    judge,
+    requests,
+    releasedApprovals: approvalsByRelease(context.caches),
+  };
   registerGuard(context, registration, guarded);
   context.metrics.gauge(
     'remit_guarded_namespaces',

@@ -56,11 +56,12 @@ const READ_ANNOTATIONS = new Set<string>(Object.values(ANNOTATIONS).filter((key)
 
 /** Others' annotations can take 256 KiB. Objects that lose them are only ever patched, or are Remit's own. */
 function keepOwnAnnotations({ kind, metadata }: KubeObject): void {
-  const isBinding = kind === ROLE_BINDING.kind || kind === CLUSTER_ROLE_BINDING.kind;
+  const isTraced =
+    kind === ROLE_BINDING.kind || kind === CLUSTER_ROLE_BINDING.kind || kind === PERMISSION_APPROVAL.kind;
   const all = Object.entries(metadata.annotations ?? {});
   const own = all.filter(
     ([key, value]) =>
-      READ_ANNOTATIONS.has(key) || (isBinding && APPLICATION_ANNOTATIONS.includes(key) && value.length < KIB),
+      READ_ANNOTATIONS.has(key) || (isTraced && APPLICATION_ANNOTATIONS.includes(key) && value.length < KIB),
   );
   if (own.length < all.length) metadata.annotations = Object.fromEntries(own);
 }

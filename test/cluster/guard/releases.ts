@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { PERMISSION_APPROVAL } from '../../../src/api/approval-kinds.js';
+import { PERMISSION_APPROVAL, PERMISSION_CEILING, PERMISSION_REQUEST } from '../../../src/api/approval-kinds.js';
 import { API_VERSION, LABELS } from '../../../src/api/names.js';
 import { NAMESPACE } from '../../../src/api/objects.js';
+import { APPROVAL_POLICY } from '../../../src/api/people-kinds.js';
 import { DEPLOYMENT } from '../../../src/deploy/workload.js';
 import { deployment, named } from '../../support/guard.js';
 import { asHook, chartOf, helmFor, HELMS } from '../../support/helm.js';
@@ -37,6 +38,10 @@ const hook = (home, events, policy) =>
   [role('hook', [SECRETS]), binding('Role', 'hook', [account('hook', home.name)])].map((each) =>
     asHook(each, events, policy),
   );
+
+const own = ({ kind }, name, spec) => ({ apiVersion: API_VERSION, kind, metadata: { name }, spec });
+const approvalOfShop = own(PERMISSION_APPROVAL, 'own', { request: 'shop', ...everywhere(SECRETS) });
+const inCrds = (object, templates = []) => chartOf(templates, { files: { 'crds/a.yaml': JSON.stringify(object) } });
 
 describe.each(HELMS)('a Helm release, with %s', (tool) => {
   test('is held untouched when it widens, passes after one approval, and rolls back and uninstalls', async () => {
@@ -91,13 +96,24 @@ describe.each(HELMS)('a Helm release, with %s', (tool) => {
   test('cannot approve itself from crds/, though a release of its own may approve it', async () => {
     const home = await guarded();
     const { helm, succeed } = await release(tool, home);
-    const spec = { request: 'shop', ...everywhere(SECRETS) };
-    const approval = { apiVersion: API_VERSION, kind: PERMISSION_APPROVAL.kind, metadata: { name: 'own' }, spec };
-    const smuggling = chartOf(bound(home, SECRETS), { files: { 'crds/a.yaml': JSON.stringify(approval) } });
+    const smuggling = inCrds(approvalOfShop, bound(home, SECRETS));
     expect((await helm('install', 'shop', smuggling)).stderr).toMatch(/its own grants.*PermissionApproval own/);
     expect(await cluster.admin.list(PERMISSION_APPROVAL, { namespace: home.name })).toEqual([]);
-    await succeed('install', 'locks', chartOf([approval]));
+    await succeed('install', 'locks', chartOf([approvalOfShop]));
     await succeed('install', 'shop', chartOf(bound(home, SECRETS)));
+  });
+
+  test('cannot approve in one version what it grants in the next', async () => {
+    const home = await guarded();
+    const { helm, succeed } = await release(tool, home);
+    await succeed('install', 'shop', chartOf([approvalOfShop]));
+    expect((await helm('upgrade', 'shop', chartOf(bound(home, SECRETS)))).stderr).toMatch(
+      /its own grants.*earlier version.*PermissionApproval .*own/,
+    );
+    await cluster.admin.delete(PERMISSION_APPROVAL, { name: 'own', namespace: home.name });
+    const hooked = chartOf([asHook(approvalOfShop, 'pre-upgrade', 'before-hook-creation')]);
+    expect((await helm('upgrade', 'shop', hooked)).stderr).toMatch(/PermissionApproval own.*hook/);
+    expect(await home.can('get', 'secrets', null)).toBe(false);
   });
 
   test('cannot drop the label of the guard beside grants of its own', async () => {
@@ -110,7 +126,7 @@ describe.each(HELMS)('a Helm release, with %s', (tool) => {
     const labels = { [LABELS.guard]: 'enforce' };
     await succeed('install', 'shop', chart(labels, ...bound(home, PODS)), '--take-ownership');
     const { stderr } = await helm('upgrade', 'shop', chart({}, ...bound(home, PODS)), ...replacing);
-    expect([stderr, await mode()]).toEqual([expect.stringMatching(/take the guard off namespace/), 'enforce']);
+    expect([stderr, await mode()]).toEqual([expect.stringMatching(/change Remit's labels on namespace/), 'enforce']);
     await succeed('upgrade', 'shop', chart({}), ...replacing);
     expect(await mode()).toBeUndefined();
   });
@@ -154,6 +170,51 @@ describe('a Helm release', () => {
     await succeed('install', 'shop', chart);
     await succeed('uninstall', 'shop');
     expect(await other.requests()).toEqual([]);
+  });
+
+  test('cannot overwrite a ceiling, a policy or the labels that select them from crds/', async () => {
+    const home = await guarded();
+    const { helm, succeed } = await release('helm', home);
+    const tier = (value) => ({ 'kube-remit.io/tier': value });
+    await cluster.admin.patch(NAMESPACE, { name: home.name }, { metadata: { labels: tier(home.name) } });
+    const namespaceSelector = { matchLabels: tier(home.name) };
+    const limits = (maximumPermissions, twoApproversFrom) => [
+      own(PERMISSION_CEILING, home.name, { namespaceSelector, maximumPermissions }),
+      own(APPROVAL_POLICY, home.name, { namespaceSelector, twoApproversFrom }),
+    ];
+    await succeed('install', 'limits', chartOf(limits([PODS], 'low')));
+    const relabelled = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: home.name, labels: tier('other') } };
+    for (const [at, object] of [...limits([SECRETS], 'critical'), relabelled].entries()) {
+      const { stderr } = await helm('install', `shop-${at}`, inCrds(object), '--force-conflicts');
+      expect.soft(stderr).toMatch(new RegExp(`its own grants.*${object.kind} ${home.name}`, 'i'));
+    }
+    await succeed('upgrade', 'limits', chartOf(limits([PODS, NODES], 'high')));
+    await succeed('uninstall', 'limits');
+  });
+
+  test('cannot approve a request that it keeps in crds/, or one for a guarded account from outside', async () => {
+    const [home, outside] = [await guarded(), await guarded(null)];
+    const { helm, succeed } = await release('helm', home);
+    const request = own(PERMISSION_REQUEST, 'shop', everywhere(SECRETS));
+    const unborn = [{ namespaces: ['unborn'] }, { namespaceSelector: { matchLabels: { unborn: 'true' } } }].map(
+      (where) => ({ ...request, spec: { permissions: [{ serviceAccountName: 'app', rules: [SECRETS], ...where }] } }),
+    );
+    for (const each of [request, ...unborn])
+      expect((await helm('install', 'shop', inCrds(each, [approvalOfShop]))).stderr).toMatch(
+        /its own grants.*PermissionRequest shop/,
+      );
+
+    const clusterPermissions = [{ subject: home.app, rules: [SECRETS] }];
+    const both = [request, approvalOfShop].map((each) => ({ ...each, spec: { ...each.spec, clusterPermissions } }));
+    const { stderr } = await (await release('helm', outside)).helm('install', 'shop', chartOf(both));
+    expect.soft(stderr).toMatch(/its own grants.*PermissionApproval own/);
+    expect(await home.can('get', 'secrets', null)).toBe(false);
+
+    // Flux corrects drift with no record, and may put back a request that is approved.
+    await home.approve({ request: 'drifted', ...everywhere(PODS) });
+    const drifted = { metadata: { name: 'drifted', namespace: home.name }, spec: everywhere(PODS) };
+    await cluster.admin.apply(PERMISSION_REQUEST, drifted, { fieldManager: 'helm-controller' });
+    await succeed('install', 'shop', chartOf([request]));
   });
 
   test('meets the second door with what it keeps in crds/', async () => {
