@@ -20,13 +20,13 @@ export const attemptSchema = z
       .describe("The installer's own object, by which it is told to try again."),
     object: z
       .strictObject({
-        kind: text('Release, for the record of a Helm release, or the kind of a role or binding.'),
+        kind: text('Release, for the record of a Helm release, InstallPlan, or the kind of a role or binding.'),
         name: text('Its name.'),
         namespace: text('Its namespace.').optional(),
       })
       .describe('What was written.'),
     admitted: z.boolean().optional().describe('The write went through, since the namespace only warns.'),
   })
-  .describe('The last write that the guard held for this request. Only Remit sets it.');
+  .describe('The last write that the guard or the OLM gate held for this request. Only Remit sets it.');
 
 export type Attempt = z.infer<typeof attemptSchema>;

@@ -156,6 +156,11 @@ export const permissionSet = z.strictObject(permissionFields);
 export const approvalSpec = z
   .strictObject({
     request: dnsLabel.describe('The PermissionRequest in this namespace that it approves. It need not exist yet.'),
+    requestUID: z
+      .string()
+      .max(64)
+      .optional()
+      .describe('The webhook sets it for timed access. The approval then counts for no other request of that name.'),
     feature: dnsLabel
       .optional()
       .describe('Limits the approval to one feature. Without it, the approval counts for every part.'),

@@ -62,6 +62,14 @@ const WEBHOOKS: Record<keyof typeof WEBHOOK_CONFIGURATIONS, WebhookSpec[]> = {
       watches: ['spec.?permissions', 'spec.?clusterPermissions', 'spec.?features'],
       overrides: { failurePolicy: 'Ignore', timeoutSeconds: 5 },
     },
+    // This one keeps the time that a rejection shows truthful. Its record does not rely on that.
+    {
+      name: 'rejections',
+      resources: ['permissionrequests'],
+      watches: ['spec.?rejections'],
+      onlyIf: 'has(object.spec.rejections)',
+      overrides: { failurePolicy: 'Ignore', timeoutSeconds: 5 },
+    },
     // These two only learn who is acting, for the record. They allow everything at once, and so does an outage.
     {
       name: 'revocations',

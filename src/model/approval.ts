@@ -6,6 +6,7 @@ export interface Approval extends PermissionSet {
   name: string;
   feature?: string;
   request?: string;
+  requestUID?: string;
   approvedBy?: string;
   approvedAt?: string;
   expiresAt?: string;

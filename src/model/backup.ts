@@ -16,8 +16,12 @@ type OmittedApproval = { approval: KubeObject } & (
   { cause: 'invalid' | 'expired' | 'unchecked' | 'uncounted' | 'home' } | { cause: 'namespaces'; namespaces: string[] }
 );
 
-/** The oldest records are left out of a history that is too large. */
-export type Omission = OmittedApproval | { cause: 'history'; count: number };
+export type Omission =
+  | OmittedApproval
+  /** The oldest records are left out of a history that is too large. */
+  | { cause: 'history'; count: number }
+  /** A namespace that was made anew does not get its labels back. */
+  | { cause: 'remade'; namespace: string };
 
 /** Something in the cluster because of which a restore could give more than the backup did. */
 export type Obstacle =

@@ -1,10 +1,10 @@
 import type { PermissionRequest } from '../api/approval-kinds.js';
 import { evaluate, type Circumstances, type Evaluation } from './evaluation.js';
-import { approverOf } from './seconding.js';
+import { approverOf, hasApprover } from './seconding.js';
 
 /** Finds who alone has approved all of a part. The circumstances hold the approvals as if none needed a second. */
 export function firstApprovers(spec: PermissionRequest['spec'], alone: Circumstances): Evaluation['firstApproversOf'] {
-  const halves = alone.approvals.filter(({ needsSecond }) => needsSecond);
+  const halves = alone.approvals.filter((approval) => approval.needsSecond && hasApprover(approval));
   if (halves.length === 0) return undefined;
   let evaluation: Evaluation | undefined;
   return (feature) => {

@@ -18,7 +18,14 @@ interface Support extends ScopedEntry {
 export const approverOf = ({ countsAs, approvedBy }: Pick<Approval, 'countsAs' | 'approvedBy'>): string | undefined =>
   countsAs ?? approvedBy;
 
+/** What `countsAs` is until the restore has said whose the approval is. */
+export const NOBODY_YET = '';
+
+export const hasApprover = ({ countsAs }: Approval): boolean => countsAs !== NOBODY_YET;
+
 const maySecond = (other: Approval, first: Approval): boolean =>
+  hasApprover(other) &&
+  hasApprover(first) &&
   approverOf(other) !== approverOf(first) &&
   other.request === first.request &&
   (other.feature === undefined || other.feature === first.feature) &&

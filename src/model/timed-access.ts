@@ -10,10 +10,15 @@ export type Access = NonNullable<PermissionRequest['spec']['access']>;
 /** An approver's clock and the webhook's both only estimate the API server's. */
 export const SPAN_SLACK_MS = 5000;
 
-/** The webhook sees to both, but an approval may have arrived before its request. */
-export const countsForAccess = (access: Access, approval: Approval): boolean =>
-  approverOf(approval) !== access.requester &&
-  expiryOf(approval) <= Date.parse(approval.approvedAt!) + parseDuration(access.for) + SPAN_SLACK_MS;
+/** Whether an approval that was given then ends within `span`. */
+export const endsWithin = (span: string, approval: Pick<Approval, 'approvedAt' | 'expiresAt'>): boolean =>
+  expiryOf(approval) <= Date.parse(approval.approvedAt!) + parseDuration(span) + SPAN_SLACK_MS;
+
+/** Timed access takes an approval that was given for that very request, and no other request can use it. */
+export function countsFor({ uid, access }: { uid?: string; access?: Access }, approval: Approval): boolean {
+  if (!access) return approval.requestUID === undefined;
+  return approval.requestUID === uid && approverOf(approval) !== access.requester && endsWithin(access.for, approval);
+}
 
 export interface AccessClock {
   /** As the plan has it, once the access was granted. */

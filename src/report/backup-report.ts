@@ -20,6 +20,8 @@ const inventory = (objects: readonly KubeObject[]): string[] =>
 function describeOmission(omission: Omission): string {
   if (omission.cause === 'history')
     return `Left out the oldest ${count(omission.count, 'record')}, for which there is no room.`;
+  if (omission.cause === 'remade')
+    return `Left out the labels of namespace ${omission.namespace}, and any tenant's objects in it, because it has been made anew.`;
   const title = titleOf(omission.approval);
   switch (omission.cause) {
     case 'invalid':
@@ -29,7 +31,7 @@ function describeOmission(omission: Omission): string {
     case 'unchecked':
       return `Left out ${title}, which the controller has not checked yet. Back up again once it has.`;
     case 'uncounted':
-      return `Left out ${title}, which does not count for that timed access: it is the requester's own, or lasts too long.`;
+      return `Left out ${title}, which does not count for that timed access: it was given for another request, is the requester's own, or lasts too long.`;
     case 'home':
       return `Left out ${title}, which ended when its namespace was deleted. Approve again if it is still wanted.`;
     case 'namespaces':

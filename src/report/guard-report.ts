@@ -21,6 +21,8 @@ const TOOLS: Record<Attempt['installer'], string> = {
 
 /** Who tried the last write that the guard held, and what became of it. */
 export function describeAttempt({ by, at, installer, object, admitted }: Attempt): string {
+  if (object.kind === 'InstallPlan')
+    return `OLM made the InstallPlan ${object.name} on ${describeTime(at)}, and the gate held it.`;
   const what = object.kind === 'Release' ? `the release ${object.name}` : `${object.kind} ${keyOf(object)}`;
   const when = `${TOOLS[installer]} on ${describeTime(at)}`;
   return admitted
@@ -49,9 +51,9 @@ const RESUMING: Record<Attempt['installer'], string> = {
   Other: 'make the same change again.',
 };
 
-/** How to make the installer go on. Nothing if the write went through. */
+/** How to make the installer go on. Nothing if the write went through, or the gate will let it. */
 export function resumeLines({ spec: { attempt } }: PermissionRequest, lead = 'To resume'): string[] {
-  if (!attempt || attempt.admitted) return [];
+  if (!attempt || attempt.admitted || attempt.object.kind === 'InstallPlan') return [];
   const command = resumeCommand(attempt);
   return [`${lead}, ${command ? `run: ${command}` : RESUMING[attempt.installer]}`];
 }

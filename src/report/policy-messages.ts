@@ -25,3 +25,10 @@ export const ACCESS_IS_OVER = 'this access has ended for good; its requester has
 
 export const notForRequester = (requester: string): string =>
   `a request for timed access may name no other subject than its requester, the User ${requester}`;
+
+export const OTHER_REQUEST = 'the request for timed access that requestUID names is no longer there';
+
+export const askedOnlyFor = (requester: string, request: string, span: string): string =>
+  `${requester} asked for access as ${request} for ${span} only, and that request is gone; approve it for no longer, or use another name`;
+
+export const MISDATED_REJECTION = 'a rejection must state the present time';

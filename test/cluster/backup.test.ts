@@ -11,11 +11,14 @@ import { ORGANIZATION, ORGANIZATION_ROLE_TEMPLATE, PROJECT } from '../../src/api
 import { waitFor } from '../../src/kube/wait.js';
 import { backupText, readBackup } from '../../src/usecases/backup/file.js';
 import { restoreBackup } from '../../src/usecases/backup/restore.js';
+import { takeBackup } from '../../src/usecases/backup/take.js';
 import { readHistory } from '../../src/usecases/people/history.js';
+import { requestAccess } from '../../src/usecases/people/request-access.js';
 import { useRemit } from '../support/cluster.js';
+import { guardHelpers } from '../support/guard.js';
 import { recordRbac } from '../support/history.js';
 import { here, persistently, REMIT_GROUP, within } from '../support/installed.js';
-import { account, clusterRole, rule, user } from '../support/manifests.js';
+import { account, binding, clusterRole, role, rule, user } from '../support/manifests.js';
 import {
   addViewer,
   answersOf,
@@ -293,6 +296,8 @@ describe('a restore', () => {
     expect((await approval('local', 'tool')).metadata.annotations[`${REMIT_GROUP}/first-approved-by`]).toBe('erin');
     expect(await approval('borrowed', 'local')).toMatchObject({
       spec: within(['borrowed'], SECRETS),
+      // The stamp has it, so it held from the first moment.
+      metadata: { annotations: { [`${REMIT_GROUP}/local-entries`]: '0' } },
       status: { localEntries: [0] },
     });
   });
@@ -330,9 +335,109 @@ describe('a restore', () => {
       metadata: { name: 'a--b', namespace: 'org-shop' },
       spec: {},
     };
-    writeFileSync(file(), backupText({ ...backup, objects: [...backup.objects, misnamed] }));
+    const own = ({ apiVersion, kind }, spec) => ({
+      apiVersion,
+      kind,
+      metadata: { name: 'odd', namespace: 'local' },
+      spec,
+    });
+    const declined = [
+      own(PERMISSION_REQUEST, { keepPreviousFor: 'never', declinedFeatures: ['extra'] }),
+      own(PERMISSION_APPROVAL, { request: 'odd', feature: 'extra', ...here(SECRETS) }),
+    ];
+    writeFileSync(file(), backupText({ ...backup, objects: [...backup.objects, misnamed, ...declined] }));
     const { code, stdout } = await target.remit(['restore', file(), '--again']);
     expect([code, stdout]).toEqual([1, expect.stringContaining('refused Project org-shop/a--b')]);
     await expect.poll(canRead).toBe(true);
+    expect(await target.admin.get(PERMISSION_APPROVAL, declined[1].metadata)).toBeUndefined();
+  });
+});
+
+describe('a restore with --again', () => {
+  const restore = (client, backup) => restoreBackup(client, backup, { namespace: 'remit-system', again: true });
+  const approvalsIn = (namespace) => source.admin.list(PERMISSION_APPROVAL, { namespace });
+  async function backUp() {
+    await source.controller.settle();
+    return (await takeBackup(source.admin)).backup;
+  }
+
+  test('lets the guard count neither one person twice nor a declined feature, between any two writes', async () => {
+    const { guarded, put } = guardHelpers(source);
+    const home = await guarded();
+    const ref = { name: 'app', namespace: home.name };
+    const spec = { features: [{ name: 'unwanted', ...here(PODS) }], declinedFeatures: ['unwanted'] };
+    await source.admin.create(PERMISSION_REQUEST, { metadata: ref, spec });
+    await home.approve({ feature: 'unwanted', ...here(PODS) });
+    await source.controller.settle();
+    const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': home.name } };
+    const policy = { metadata: { name: home.name }, spec: { namespaceSelector, twoApproversFrom: 'low' } };
+    await source.admin.create(APPROVAL_POLICY, policy);
+    await source.ready(APPROVAL_POLICY, home.name);
+    const keen = await source.approver([SECRETS]);
+    for (const name of ['once', 'twice'])
+      await keen.create(PERMISSION_APPROVAL, {
+        metadata: { ...ref, name },
+        spec: { request: 'app', ...here(SECRETS) },
+      });
+    const backup = await backUp();
+    for (const { metadata } of await approvalsIn(home.name))
+      if (metadata.name !== 'once') await remove(source, PERMISSION_APPROVAL, metadata.name, home.name);
+    await remove(source, PERMISSION_REQUEST, 'app', home.name);
+
+    const wanted = { pods: PODS, secrets: SECRETS };
+    for (const [name, each] of Object.entries(wanted)) await put(role(name, [each], home.name));
+    const admitted = new Set();
+    const client = source.admin.with({});
+    const create = client.create.bind(client);
+    client.create = async (...args) => {
+      const created = await create(...args);
+      if (created.metadata.namespace !== home.name) return created;
+      await source.controller.settle(100);
+      for (const name of Object.keys(wanted))
+        if (!(await put(binding('Role', name, [home.app], home.name)))) admitted.add(name);
+      return created;
+    };
+    expect(await restore(client, backup)).toMatchObject({ outcome: 'restored', refused: [] });
+    expect([(await approvalsIn(home.name)).length, ...admitted]).toEqual([3]);
+
+    await home.approve(here(SECRETS));
+    expect(await put(binding('Role', 'secrets', [home.app], home.name))).toBeUndefined();
+  });
+
+  test('brings back timed access with its own approval', async () => {
+    const app = await source.application(undefined);
+    const dev = await source.approver();
+    const canView = () => source.can(dev.name, 'get', 'pods', app.namespace);
+    await requestAccess(dev, app.ref, { role: 'view', for: '1h', reason: 'to look' });
+    const approval = await app.approve({ permissions: [{ subject: user(dev.name), clusterRole: 'view' }] });
+    await app.ready();
+    const backup = await backUp();
+    await app.revoke(approval);
+    await remove(source, PERMISSION_REQUEST, app.name, app.namespace);
+    await expect.poll(canView).toBe(false);
+    expect(await restore(source.admin, backup)).toMatchObject({ outcome: 'restored', refused: [] });
+    await expect.poll(canView).toBe(true);
+    expect(await restore(source.admin, backup)).toMatchObject({ outcome: 'restored', created: [] });
+  });
+
+  test('leaves alone a namespace that others have made anew, where the backup came from and where it went', async () => {
+    const backups = [await backUp(), await readBackup(file())];
+    const remake = async (cluster, backup) => {
+      await remove(cluster, ORGANIZATION, 'cafe');
+      for (const name of ['org-cafe', 'capped']) await remove(cluster, NAMESPACE, name);
+      for (const name of ['org-cafe', 'capped']) {
+        await expect.poll(() => cluster.admin.get(NAMESPACE, { name })).toBeUndefined();
+        await cluster.namespaces(name);
+      }
+      const result = await restore(cluster.admin, backup);
+      await cluster.controller.settle();
+      for (const name of ['org-cafe', 'capped']) {
+        expect.soft(Object.keys((await cluster.admin.get(NAMESPACE, { name })).metadata.labels)).toHaveLength(1);
+        expect.soft(result.omissions).toContainEqual({ cause: 'remade', namespace: name });
+      }
+      expect(await cluster.can('cafe-owner', 'create', `projects.${REMIT_GROUP}`, 'org-cafe')).toBe(false);
+      expect(await cluster.can(account('app', 'capped'), 'get', 'pods', 'capped')).toBe(false);
+    };
+    await Promise.all([source, target].map((cluster, at) => remake(cluster, backups[at])));
   });
 });

@@ -7,8 +7,9 @@ import * as kinds from '../../src/api/tenancy-kinds.js';
 import { conditionOf } from '../../src/model/conditions.js';
 import { bulkyRules, swellingRules, tangledRules, times } from '../support/awkward-rules.js';
 import { useRemit } from '../support/cluster.js';
+import { guardHelpers } from '../support/guard.js';
 import { here, persistently, within } from '../support/installed.js';
-import { rule, user } from '../support/manifests.js';
+import { binding, role, rule, user } from '../support/manifests.js';
 
 const cluster = useRemit();
 const PODS = rule('get', 'pods');
@@ -320,6 +321,16 @@ describe("a namespace's share of the controller's memory", () => {
     await cluster.withoutWebhooks(() => app.update(large));
     await expect.poll(app.condition).toMatchObject({ status: 'False', reason: 'OverBudget' });
     await expect.poll(() => app.can('get', 'pods')).toBe(false);
+
+    // Remit cannot read what such a request declines, so the guard counts none of its features.
+    const { label, put } = guardHelpers(cluster);
+    const services = rule('get', 'services');
+    await app.approve({ feature: 'f', ...here(services) });
+    await label(app.namespace, 'enforce');
+    const native = [role('f', [services], app.namespace), binding('Role', 'f', [app.subject], app.namespace)];
+    expect(await put(native)).toContain('Remit holds');
+    await label(app.namespace, null);
+
     await editor.delete(PERMISSION_REQUEST, filler(0).metadata);
     await app.ready();
     expect(await app.can('get', 'pods')).toBe(true);

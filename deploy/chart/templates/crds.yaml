@@ -119,7 +119,7 @@ spec:
                         kind:
                           type: string
                           maxLength: 512
-                          description: Release, for the record of a Helm release, or the kind of a role or binding.
+                          description: Release, for the record of a Helm release, InstallPlan, or the kind of a role or binding.
                         name:
                           type: string
                           maxLength: 512
@@ -140,7 +140,7 @@ spec:
                     - at
                     - installer
                     - object
-                  description: The last write that the guard held for this request. Only Remit sets it.
+                  description: The last write that the guard or the OLM gate held for this request. Only Remit sets it.
                 permissions:
                   description: Permissions inside namespaces.
                   type: array
@@ -2421,6 +2421,10 @@ spec:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                   description: The PermissionRequest in this namespace that it approves. It need not exist yet.
+                requestUID:
+                  description: The webhook sets it for timed access. The approval then counts for no other request of that name.
+                  type: string
+                  maxLength: 64
                 feature:
                   description: Limits the approval to one feature. Without it, the approval counts for every part.
                   type: string

@@ -164,6 +164,31 @@ webhooks:
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
       - name: changes-something
         expression: request.operation == 'CREATE' || object.spec.?permissions != oldObject.spec.?permissions || object.spec.?clusterPermissions != oldObject.spec.?clusterPermissions || object.spec.?features != oldObject.spec.?features
+  - name: rejections.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      url: {{ trimSuffix "/" .Values.webhookUrl }}/rejections
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 5
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - permissionrequests
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: changes-something
+        expression: request.operation == 'CREATE' || object.spec.?rejections != oldObject.spec.?rejections
+      - name: has-something-to-do
+        expression: has(object.spec.rejections)
   - name: revocations.kube-remit.io
     admissionReviewVersions:
       - v1
@@ -384,6 +409,33 @@ webhooks:
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
       - name: changes-something
         expression: request.operation == 'CREATE' || object.spec.?permissions != oldObject.spec.?permissions || object.spec.?clusterPermissions != oldObject.spec.?clusterPermissions || object.spec.?features != oldObject.spec.?features
+  - name: rejections.kube-remit.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: remit
+        namespace: "{{ .Release.Namespace }}"
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 5
+    rules:
+      - apiGroups:
+          - kube-remit.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - permissionrequests
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
+      - name: changes-something
+        expression: request.operation == 'CREATE' || object.spec.?rejections != oldObject.spec.?rejections
+      - name: has-something-to-do
+        expression: has(object.spec.rejections)
   - name: revocations.kube-remit.io
     admissionReviewVersions:
       - v1

@@ -4,6 +4,7 @@ import { API_LIMITS } from '../../api/limits.js';
 import { STAMP_KEYS } from '../../api/names.js';
 import type { ObjectMeta } from '../../api/objects.js';
 import { approvalSpec } from '../../api/permission-schema.js';
+import type { KubeClient } from '../../kube/client.js';
 import { expiryOf } from '../../model/approval.js';
 import { entriesOf, ruleCount, type ScopedEntry } from '../../model/entries.js';
 import { isUrlRule, on, type PolicyRule } from '../../rbac/rule.js';
@@ -12,8 +13,9 @@ import { ownRole } from '../../report/policy-messages.js';
 import { describeUnservable, lacksApproval } from '../../report/refusals.js';
 import { validate } from '../../sources/validate.js';
 import type { ApprovalModel } from '../approvals/model.js';
-import { stampOf } from '../approvals/stamp.js';
-import { permittedExpiry, selfApprovedRole } from '../people/admission.js';
+import { stampedLocalEntries, stampOf } from '../approvals/stamp.js';
+import { selfApprovedRole } from '../people/admission.js';
+import { permittedTerms, readAsked } from '../people/terms.js';
 import { Author } from './author.js';
 import { allow, deny, unlessLacking, type Handler, type Patch } from './decision.js';
 
@@ -35,17 +37,21 @@ function neededFor({ entry: { rules = [], clusterRole }, scope }: ScopedEntry): 
   return scope.kind === 'cluster' ? rules : rules.filter((rule) => !isUrlRule(rule));
 }
 
-/** The entries that name another namespace, which may be made again, and that the approver does not hold everywhere. */
+/**
+ * The entries that name another namespace, which may be made again, and that the approver does not hold everywhere.
+ * A restored approval states those of its first approver, which can only take away.
+ */
 async function localEntriesOf(
+  approval: PermissionApproval,
   entries: readonly ScopedEntry[],
-  home: string,
   author: Author,
   until: number,
 ): Promise<number[]> {
+  const [home, stated] = [approval.metadata.namespace, new Set(stampedLocalEntries(approval))];
   const isLocal = await Promise.all(
-    entries.map(async (scoped) => {
+    entries.map(async (scoped, position) => {
       const reachesOut = scoped.scope.kind === 'namespaces' && scoped.scope.names.some((name) => name !== home);
-      return reachesOut && !(await author.holdsEverywhere(neededFor(scoped), until));
+      return stated.has(position) || (reachesOut && !(await author.holdsEverywhere(neededFor(scoped), until)));
     }),
   );
   return [...isLocal.keys()].filter((position) => isLocal[position]);
@@ -54,9 +60,10 @@ async function localEntriesOf(
 /** Checks and stamps in one webhook, so that no stamp can exist without its check. */
 export function admitApproval(
   model: ApprovalModel,
+  client: KubeClient,
   stampKey: () => string,
-  now: () => number,
 ): Handler<PermissionApproval> {
+  const now = (): number => client.serverTime();
   return async ({ object, old, dryRun, author, compute }) => {
     if (old) return allow(withStamp(object, Object.entries(old.metadata.annotations ?? {}).filter(isStampKey)));
 
@@ -64,8 +71,10 @@ export function admitApproval(
     const spec = await compute(() => validate(approvalSpec, object.spec, () => ({ file: 'spec' })));
     if (ruleCount([spec]) > API_LIMITS.rules) return deny(describeUnservable(object.kind, { kind: 'too-many-rules' }));
     const home = object.metadata.namespace!;
-    const expiresAt = await compute(() => permittedExpiry(model, { spec, home, approver: author.name, now: now() }));
-    const until = Math.min(expiryOf({ expiresAt }), Number.MAX_SAFE_INTEGER);
+    const approving = { spec, home, approver: author.name, now: now() };
+    const asked = await readAsked(client, model, approving);
+    const terms = await compute(() => permittedTerms(model, approving, asked));
+    const until = Math.min(expiryOf(terms), Number.MAX_SAFE_INTEGER);
     const entries = entriesOf(spec, home);
     const lacks = await Promise.all(
       entries.map((scoped) =>
@@ -76,18 +85,19 @@ export function admitApproval(
     if (!decision.allowed) return decision;
     const role = await selfApprovedRole(model, entries, author, until);
     if (role) return deny(ownRole(author.name, role));
-    const localEntries = await localEntriesOf(entries, home, author, until);
+    const localEntries = await localEntriesOf(object, entries, author, until);
 
     // The name is signed, so one that the API server would generate later is generated here.
     const { name: stated, generateName = '' } = object.metadata as ObjectMeta & { generateName?: string };
     const name = stated || (generateName && generateName + randomBytes(4).toString('hex'));
-    const named = { ...object, metadata: { ...object.metadata, name }, spec: { ...object.spec, expiresAt } };
+    const named = { ...object, metadata: { ...object.metadata, name }, spec: { ...object.spec, ...terms } };
     const stamp = stampOf(dryRun ? undefined : stampKey(), named, { by: author.name, time: now(), localEntries });
-    const expiry: Patch[] =
-      expiresAt === spec.expiresAt ? [] : [{ op: 'add', path: '/spec/expiresAt', value: expiresAt }];
+    const imposed = Object.entries(terms).flatMap(([field, value]): Patch[] =>
+      value === undefined ? [] : [{ op: 'add', path: `/spec/${field}`, value }],
+    );
     return allow(
       { op: 'add', path: '/metadata/name', value: name },
-      ...expiry,
+      ...imposed,
       withStamp(object, Object.entries(stamp)),
     );
   };

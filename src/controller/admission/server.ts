@@ -9,7 +9,7 @@ import { describeUnservable } from '../../report/refusals.js';
 import { RemitError } from '../../util/errors.js';
 import type { GuardHandler } from '../guard/start.js';
 import { WITNESS_WEBHOOKS, type Witness } from '../history/witness.js';
-import { admitAccessRequest } from '../people/admission.js';
+import { admitAccessRequest, admitRejections } from '../people/admission.js';
 import { accountOfNamespace, accountOfOrganization } from '../runtime/accounts.js';
 import type { Context } from '../runtime/context.js';
 import type { TenancyModel } from '../tenancy/model.js';
@@ -50,9 +50,10 @@ export function webhookServer(
   { witness, guard }: { witness: Witness; guard: GuardHandler },
 ): Server {
   const handlers: Record<string, Handler<never>> = {
-    'approvals/PermissionApproval': admitApproval(authority.approvals, stampKey, () => context.client.serverTime()),
+    'approvals/PermissionApproval': admitApproval(authority.approvals, authority.reviewer, stampKey),
     'requests/PermissionRequest': admitRequest(authority.approvals),
     'requesters/PermissionRequest': admitAccessRequest(authority.approvals),
+    'rejections/PermissionRequest': admitRejections(() => context.client.serverTime()),
     ...tenantHandlers(tenancy),
     'tenancy/OrganizationRoleTemplate': admitOrganizationTemplate,
     'tenancy/ProjectRoleTemplate': admitProjectTemplate(tenancy),

@@ -6,7 +6,7 @@ import { evaluate, type Evaluation } from '../../model/evaluation.js';
 import { firstApprovers } from '../../model/first-approvers.js';
 import type { Ceiling, NamespaceView, World } from '../../model/formula.js';
 import { seconded } from '../../model/seconding.js';
-import { countsForAccess, grantedOnce } from '../../model/timed-access.js';
+import { countsFor, grantedOnce } from '../../model/timed-access.js';
 import { StepBudget, withOwnSteps } from '../../rbac/budget.js';
 import { compareText, type Rules } from '../../rbac/rule.js';
 import { selects } from '../../rbac/selector.js';
@@ -121,8 +121,8 @@ export class ApprovalModel {
     const isGuard = spec.mode === 'Guard';
     const given = isGuard
       ? this.#lasting(home)
-      : this.#given(home, `${home}/${spec.approvedAs ?? name}`, Math.max(now, horizon)).filter(
-          (approval) => !spec.access || countsForAccess(spec.access, approval),
+      : this.#given(home, `${home}/${spec.approvedAs ?? name}`, Math.max(now, horizon)).filter((approval) =>
+          countsFor({ uid, access: spec.access }, approval),
         );
     const scoped = (list: Approval[]): Approval[] => (isGuard ? list.map(forAnyPart) : list);
     const histories = uid ? this.#histories.all(key).filter(({ requestUid }) => requestUid === uid) : [];
@@ -154,8 +154,13 @@ export class ApprovalModel {
   }
 
   #lasting(home: string): Approval[] {
-    const isDeclined = ({ request, feature }: Approval): boolean =>
-      feature !== undefined && (this.request(`${home}/${request}`)?.spec.declinedFeatures ?? []).includes(feature);
+    const isDeclined = ({ request: name, feature }: Approval): boolean => {
+      if (feature === undefined) return false;
+      const request = this.request(`${home}/${name}`);
+      // A request for which there is no room may decline anything.
+      if (!request) return this.#context.caches.requests.get(`${home}/${name}`) !== undefined;
+      return request.spec.declinedFeatures?.includes(feature) ?? false;
+    };
     return this.#given(home, home, Number.MAX_SAFE_INTEGER).filter((approval) => !isDeclined(approval));
   }
 

@@ -46,7 +46,7 @@ const UNAPPROVED_SETTLES_MS = 3000;
 
 export const approvedKey = ({ metadata }: KubeObject): string => hashOf(['Approved', metadata.uid]);
 
-/** A time that a user stated, unless it lies before its object was there. */
+/** A stated time, unless it lies before its object was there. */
 const stated = (time: string, { metadata }: KubeObject): string =>
   new Date(Math.max(Date.parse(time) || 0, Date.parse(metadata.creationTimestamp ?? '') || 0)).toISOString();
 
@@ -94,7 +94,7 @@ export function declinesOf(request: PermissionRequest): Fact[] {
   const declined = (spec.features ?? []).filter(({ name }) => spec.declinedFeatures?.includes(name));
   return declined.map((part): Fact => {
     const answer = declineOf(spec, part.name);
-    const details = answer && { actor: answer.by, reason: answer.reason, time: stated(answer.at, request) };
+    const details = answer && { actor: answer.by, reason: answer.reason };
     return {
       key: hashOf(['Declined', metadata.uid, part.name, answer?.at]),
       action: 'Declined',
@@ -131,7 +131,7 @@ function askedAccess(request: PermissionRequest): Fact[] {
 function heldGain(request: PermissionRequest): Fact[] {
   const { metadata, spec } = request;
   const { attempt, version } = spec;
-  if (spec.mode !== 'Guard' || !attempt) return [];
+  if (!attempt || (spec.mode !== 'Guard' && spec.mode !== 'OLM')) return [];
   const draft = ({ caches }: Surroundings): Draft => {
     const plan = caches.plans.get(`${metadata.namespace}/${planName(metadata.name)}`)?.spec;
     const gain = plan && plan.requestGeneration === metadata.generation ? (plan.missing ?? plan.removed) : undefined;
@@ -139,7 +139,9 @@ function heldGain(request: PermissionRequest): Fact[] {
     return { request: metadata.name, version, ...details, ...revisionOf(gain ?? spec) };
   };
   const key = hashOf(['Held', metadata.uid, spec.permissions, spec.clusterPermissions]);
-  return [{ key, identity: metadata.uid, action: 'Held', source: request, settlesMs: PLAN_SETTLES_MS, draft }];
+  // What one InstallPlan gains can change while it waits, and its time stays the same.
+  const identity = spec.mode === 'OLM' ? key : metadata.uid;
+  return [{ key, identity, action: 'Held', source: request, settlesMs: PLAN_SETTLES_MS, draft }];
 }
 
 /** One for each binding of the sample, so that one which goes does not make news of the others. */
@@ -171,7 +173,7 @@ export function factsOfPlan(plan: PermissionPlan): Fact[] {
   if (!rejection) return [];
   const { request, feature, version, missing = {} } = plan.spec;
   const { by: actor, at, reason } = rejection;
-  const draft = { request, feature, version, actor, reason, time: stated(at, plan), ...revisionOf(missing) };
+  const draft = { request, feature, version, actor, reason, ...revisionOf(missing) };
   const key = hashOf(['Rejected', plan.metadata.namespace, plan.metadata.name, actor, at]);
   return [{ key, action: 'Rejected', source: plan, draft: () => draft }];
 }

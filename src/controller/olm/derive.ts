@@ -1,7 +1,9 @@
 import { withoutVersion } from '../../analysis/olm/bundle.js';
 import type { Package } from '../../analysis/package.js';
 import type { PermissionRequest } from '../../api/approval-kinds.js';
+import type { Attempt } from '../../api/attempt.js';
 import { GROUP, hashOf, slug } from '../../api/names.js';
+import type { KubeObject } from '../../api/objects.js';
 import { fitsAnEntry, splitUnresolved, toPermissionSet } from '../../model/entries.js';
 import type { Grant } from '../../rbac/grant.js';
 import { formatSubject, serviceAccount } from '../../rbac/subject.js';
@@ -16,6 +18,14 @@ export const requestNameFor = (csvName: string): string => slug(withoutVersion(c
 
 /** OLM stores a CSV that states no version as 0.0.0. */
 export const requestVersion = (version: string | undefined): string => (version || '0.0.0').slice(0, 128);
+
+/** What a request says of an InstallPlan that the gate holds for it. The history records that as a held gain. */
+export const attemptOf = ({ kind, metadata: { name, namespace, creationTimestamp } }: KubeObject): Attempt => ({
+  by: 'OLM',
+  at: creationTimestamp!,
+  installer: 'OLM',
+  object: { kind, name, namespace },
+});
 
 /** Stored approvals hold these words in the names that they accept, so they never change. */
 const whereKey = (namespace: string | null): string =>

@@ -9,7 +9,7 @@ import type { Context } from '../runtime/context.js';
 import { ensure } from '../runtime/objects.js';
 import { GONE, Reconciler, together, type Action } from '../runtime/reconciler.js';
 import { byKey, Index } from '../runtime/tracking.js';
-import type { DerivedRequest } from './derive.js';
+import { attemptOf, type DerivedRequest } from './derive.js';
 import { holdBundle } from './held-bundles.js';
 import { INSTALL_PLAN, isWaiting, type InstallPlan } from './kinds.js';
 import { GATE_LIMITS } from './limits.js';
@@ -74,8 +74,10 @@ export class Gate {
     );
 
     const current = waiting.filter((plan) => !this.#olm.successorOf(plan));
-    const asked = current.flatMap((plan) => this.#readingOf(plan)?.requests ?? []);
-    const shown = uniqueBy(asked, ({ name }) => name).map((request) => this.#show(namespace, request));
+    const asked = current.flatMap((plan) =>
+      (this.#readingOf(plan)?.requests ?? []).map((request) => ({ plan, request })),
+    );
+    const shown = uniqueBy(asked, ({ request }) => request.name).map(({ plan, request }) => this.#show(plan, request));
     return together([...shown, ...waiting.map((plan) => this.#decide(plan))]);
   }
 
@@ -94,12 +96,14 @@ export class Gate {
   }
 
   /** The stored request is only the approver's view of a plan; others can edit it, so the gate never decides by it. */
-  #show(namespace: string, { name, spec }: DerivedRequest): Action | undefined {
+  #show(plan: CachedPlan, { name, spec }: DerivedRequest): Action | undefined {
+    const namespace = plan.metadata.namespace!;
     if (this.#isTaken(namespace, name)) return undefined;
     // Reading it makes an edit wake the gate, which puts it back.
     const answers = answersIn(this.#model.request(`${namespace}/${name}`)?.spec);
     const metadata = { name, namespace, ownerReferences: this.#olm.ownersOf(namespace, name) };
-    return ensure(this.#context, this.#context.caches.requests, { metadata, spec: { ...spec, ...answers } });
+    const attempt = this.#refusalOf(namespace, [{ name, spec }]) && attemptOf(plan);
+    return ensure(this.#context, this.#context.caches.requests, { metadata, spec: { ...spec, ...answers, attempt } });
   }
 
   #decide(plan: CachedPlan): Action | undefined {

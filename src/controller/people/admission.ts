@@ -1,27 +1,28 @@
-// What the webhooks check of timed access and of policies.
+// What the webhooks check of what people ask, refuse and give themselves.
 import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { parseDuration } from '../../api/duration.js';
 import { peopleRequestFields } from '../../api/people-fields.js';
-import { permissionSet, type ApprovalSpec } from '../../api/permission-schema.js';
-import { expiryOf } from '../../model/approval.js';
+import { permissionSet } from '../../api/permission-schema.js';
 import { entriesOf, type ScopedEntry } from '../../model/entries.js';
-import { longestAccess, violationOf } from '../../model/policy.js';
-import { EVERYTHING, isUrlRule } from '../../rbac/rule.js';
+import { longestAccess } from '../../model/policy.js';
+import { EVERYTHING, isUrlRule, on } from '../../rbac/rule.js';
 import { subjectKey } from '../../rbac/subject.js';
 import {
   ACCESS_IS_FIXED,
-  ACCESS_IS_OVER,
   describeViolation,
+  MISDATED_REJECTION,
   notForRequester,
-  ownRequest,
 } from '../../report/policy-messages.js';
 import { validate } from '../../sources/validate.js';
-import { RemitError } from '../../util/errors.js';
+import { sameJson } from '../../util/collections.js';
 import type { Author } from '../admission/author.js';
 import { allow, deny, type Handler } from '../admission/decision.js';
 import type { ApprovalModel } from '../approvals/model.js';
 
 const accessSpec = permissionSet.loose().extend({ access: peopleRequestFields.access.unwrap() });
+
+const ANSWER_SLACK_MS = 60_000;
+const BE_ANYONE = on('', ['users'], ['impersonate']);
 
 /** Stamps the requester. Only someone who could act as another user may name that user, as a restore does. */
 export function admitAccessRequest({ policies }: ApprovalModel): Handler<PermissionRequest> {
@@ -46,29 +47,16 @@ export function admitAccessRequest({ policies }: ApprovalModel): Handler<Permiss
   };
 }
 
-/**
- * When an approval that is given now ends: timed access runs from here, whatever later time the approver states.
- *
- * @throws RemitError if the request or a policy forbids the approval.
- */
-export function permittedExpiry(
-  model: ApprovalModel,
-  { spec, home, approver, now }: { spec: ApprovalSpec; home: string; approver: string; now: number },
-): string | undefined {
-  const bearings = model.policies.bearingOn(spec, home);
-  const request = model.request(`${home}/${spec.request}`);
-  const access = request?.spec.access;
-  let { expiresAt } = spec;
-  if (access) {
-    if (access.requester === approver) throw new RemitError(ownRequest(approver));
-    if (model.evaluate(home, spec.request, request).parts[0]!.phase === 'Ended') throw new RemitError(ACCESS_IS_OVER);
-    const spans = [access.for, longestAccess(bearings)?.most ?? access.for];
-    const latest = now + Math.min(...spans.map(parseDuration));
-    if (expiryOf(spec) > latest) expiresAt = new Date(latest).toISOString().replace(/\.\d+/, '');
-  }
-  const violation = violationOf(bearings, approver, expiryOf({ expiresAt }) - now);
-  if (violation) throw new RemitError(describeViolation(violation));
-  return expiresAt;
+/** A rejection shows its time to whoever it refuses. Only someone who could act as anyone may state another, as a restore does. */
+export function admitRejections(now: () => number): Handler<PermissionRequest> {
+  return async ({ object, old, author }) => {
+    const isMisdated = (object.spec.rejections ?? []).some(
+      (each) =>
+        Math.abs(Date.parse(each.at) - now()) > ANSWER_SLACK_MS &&
+        !old?.spec.rejections?.some((earlier) => sameJson(earlier, each)),
+    );
+    return isMisdated && (await author.lacks([BE_ANYONE], [null])).length > 0 ? deny(MISDATED_REJECTION) : allow();
+  };
 }
 
 /**

@@ -10,6 +10,7 @@ import { expiryOf } from '../../model/approval.js';
 import { entriesOf, shownPermissions } from '../../model/entries.js';
 import { bearingsOn, violationOf, type Bearing, type PolicyViolation } from '../../model/policy.js';
 import type { ScopedGrant } from '../../model/scoped-grant.js';
+import { NOBODY_YET } from '../../model/seconding.js';
 import { newBudget, StepBudget, unlessTooComplex, withOwnSteps } from '../../rbac/budget.js';
 import { rankOf } from '../../rbac/level.js';
 import { holdersFor, subjectKey } from '../../rbac/subject.js';
@@ -101,7 +102,7 @@ export class Policies {
     );
     const violation = violationOf(bearings, approvedBy, expiryOf(spec) - Date.parse(approvedAt));
     if (violation) return { violation };
-    if (metadata.annotations?.[ANNOTATIONS.needsSecond]) return { needsSecond: true };
+    if (metadata.annotations?.[ANNOTATIONS.needsSecond]) return { needsSecond: true, countsAs: NOBODY_YET };
     // What is too tangled to rank may hold anything.
     const needsSecond = withOwnSteps(
       steps,

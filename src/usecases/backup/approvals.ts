@@ -1,16 +1,21 @@
 // A restored approval is a new one, in an admin's name. So only what grants today may be saved, and only as far as it does.
-import { PERMISSION_APPROVAL, PERMISSION_REQUEST, type PermissionApproval } from '../../api/approval-kinds.js';
+import {
+  PERMISSION_APPROVAL,
+  PERMISSION_REQUEST,
+  type PermissionApproval,
+  type PermissionRequest,
+} from '../../api/approval-kinds.js';
 import { ANNOTATIONS, GROUP } from '../../api/names.js';
-import { keyOf, NAMESPACE, type KubeObject } from '../../api/objects.js';
+import { NAMESPACE, type KubeObject } from '../../api/objects.js';
 import type { PermissionEntry } from '../../api/permission-schema.js';
 import type { KubeClient } from '../../kube/client.js';
 import { existedAt, liveNamespaces } from '../../model/approval.js';
-import type { Backup, Omission } from '../../model/backup.js';
+import type { Omission } from '../../model/backup.js';
 import { approverOf } from '../../model/seconding.js';
-import { countsForAccess, type Access } from '../../model/timed-access.js';
+import { countsFor } from '../../model/timed-access.js';
 import { sameJson } from '../../util/collections.js';
 import { portable } from './portable.js';
-import { ofKind, type Snapshot } from './snapshot.js';
+import { byKey, ofKind } from './snapshot.js';
 
 interface Narrowed {
   approvals: PermissionApproval[];
@@ -20,22 +25,24 @@ interface Narrowed {
 /** For people to read; nothing is decided by them. */
 const FIRST_APPROVED = { by: `${GROUP}/first-approved-by`, at: `${GROUP}/first-approved-at` };
 
+export const requestKeyOf = ({ metadata, spec }: PermissionApproval): string => `${metadata.namespace}/${spec.request}`;
+
 /** An unreadable time counts as past. */
 export const hasExpired = ({ spec: { expiresAt } }: PermissionApproval, time: number): boolean =>
   expiresAt !== undefined && !(Date.parse(expiresAt) > time);
 
-/** `access` is that of the approval's request, if it asks for timed access. */
 function whyVoid(
   approval: PermissionApproval,
-  access: Access | undefined,
+  request: PermissionRequest | undefined,
   time: number,
 ): 'unchecked' | 'invalid' | 'expired' | 'uncounted' | undefined {
   const { metadata, spec, status } = approval;
   if (!status || status.checkedUID !== metadata.uid) return 'unchecked';
   if (status.phase === 'Invalid') return 'invalid';
   if (status.phase === 'Expired' || hasExpired(approval, time)) return 'expired';
-  // Timed access goes by who approved and when, and a restore changes both. One that never expires cannot come to count.
-  const isUncounted = access && spec.expiresAt && !countsForAccess(access, { ...spec, ...status, name: metadata.name });
+  // Timed access goes by who approved which request and when, and a restore changes all three.
+  const asked = { uid: request?.metadata.uid, access: request?.spec.access };
+  const isUncounted = spec.expiresAt && !countsFor(asked, { ...spec, ...status, name: metadata.name });
   return isUncounted ? 'uncounted' : undefined;
 }
 
@@ -70,7 +77,7 @@ function withoutEnded(
   };
 }
 
-const creationTimes = (namespaces: readonly KubeObject[]): Map<string, string | undefined> =>
+export const creationTimes = (namespaces: readonly KubeObject[]): Map<string, string | undefined> =>
   new Map(namespaces.map(({ metadata }) => [metadata.name, metadata.creationTimestamp]));
 
 const joined = (results: readonly Narrowed[]): Narrowed => ({
@@ -92,12 +99,10 @@ function withFirstApprover(approval: PermissionApproval): PermissionApproval {
 
 export function approvalsToSave(objects: readonly KubeObject[], time: number): Narrowed {
   const createdAt = creationTimes(ofKind(NAMESPACE, objects));
-  const accessOf = new Map(
-    ofKind(PERMISSION_REQUEST, objects).map(({ metadata, spec }) => [keyOf(metadata), spec.access]),
-  );
+  const requests = byKey(ofKind(PERMISSION_REQUEST, objects));
   return joined(
     ofKind(PERMISSION_APPROVAL, objects).map((approval) => {
-      const cause = whyVoid(approval, accessOf.get(`${approval.metadata.namespace}/${approval.spec.request}`), time);
+      const cause = whyVoid(approval, requests.get(requestKeyOf(approval)), time);
       return cause
         ? { approvals: [], omissions: [{ approval, cause }] }
         : withoutEnded(
@@ -109,20 +114,28 @@ export function approvalsToSave(objects: readonly KubeObject[], time: number): N
   );
 }
 
-/** In the cluster that a backup came from, a namespace that is younger than the backup belongs to other people. */
-export function backupFor(snapshot: Snapshot, backup: Backup): { backup: Backup; omissions: Omission[] } {
-  if (snapshot.cluster !== backup.cluster) return { backup, omissions: [] };
-  const createdAt = creationTimes(ofKind(NAMESPACE, snapshot.objects));
-  const { approvals, omissions } = joined(
-    ofKind(PERMISSION_APPROVAL, backup.objects).map((approval): Narrowed => {
+/** Without the approvals, and parts of them, whose namespaces have been deleted since that time. */
+export function approvalsLeft(saved: readonly KubeObject[], present: readonly KubeObject[], since: string): Narrowed {
+  const createdAt = creationTimes(ofKind(NAMESPACE, present));
+  return joined(
+    ofKind(PERMISSION_APPROVAL, saved).map((approval): Narrowed => {
       const home = createdAt.get(approval.metadata.namespace!);
-      return home !== undefined && existedAt(backup.takenAt, home)
-        ? withoutEnded(approval, { ...approval.status, approvedAt: backup.takenAt }, createdAt)
+      return home !== undefined && existedAt(since, home)
+        ? withoutEnded(approval, { ...approval.status, approvedAt: since }, createdAt)
         : { approvals: [], omissions: [{ approval, cause: 'home' }] };
     }),
   );
-  const others = backup.objects.filter(({ kind }) => kind !== PERMISSION_APPROVAL.kind);
-  return { backup: { ...backup, objects: [...others, ...approvals] }, omissions };
+}
+
+/** A saved approval as it is created: bound to today's request if it is for timed access, and stating its local entries. */
+export function toCreate(approval: PermissionApproval, request: KubeObject | undefined): PermissionApproval {
+  const { metadata, spec, status } = approval;
+  const local = status?.localEntries && { [ANNOTATIONS.localEntries]: status.localEntries.join() };
+  return {
+    ...approval,
+    metadata: { ...metadata, annotations: { ...metadata.annotations, ...local } },
+    spec: { ...spec, requestUID: spec.requestUID && (request?.metadata.uid ?? spec.requestUID) },
+  };
 }
 
 /**

@@ -11,7 +11,7 @@ import { unconfirmedLabels } from '../../model/tenant-labels.js';
 import { missing } from '../../rbac/algebra.js';
 import type { PolicyRule } from '../../rbac/rule.js';
 import { sameJson } from '../../util/collections.js';
-import { hasExpired } from './approvals.js';
+import { hasExpired, requestKeyOf } from './approvals.js';
 import { followedRoleNames, namespaceUseOf, rolesBehind } from './references.js';
 import { byIdentity, identityOf, ofKind, type Snapshot } from './snapshot.js';
 import { backupOf } from './take.js';
@@ -25,6 +25,7 @@ const isAuthored = ({ apiVersion, kind }: KubeObject): boolean =>
   groupOf(apiVersion) === GROUP && kind !== PERMISSION_PLAN.kind && kind !== PERMISSION_RECORD.kind;
 
 function meaningOf(object: KubeObject & { spec?: unknown }): unknown {
+  if (isKind(PERMISSION_APPROVAL, object)) return { ...object.spec, requestUID: object.spec.requestUID !== undefined };
   const isTenant = object.kind === ORGANIZATION.kind || object.kind === PROJECT.kind;
   return [object.spec, isTenant && [object.metadata.labels ?? {}, unconfirmedLabels(object)]];
 }
@@ -67,7 +68,7 @@ function compareOwnObjects(backup: Backup, snapshot: Snapshot): Omit<RestorePlan
   );
   const isExpired = (object: KubeObject): boolean =>
     isKind(PERMISSION_APPROVAL, object)
-      ? hasExpired(object, snapshot.time)
+      ? hasExpired(object, snapshot.time) || (object.spec.requestUID !== undefined && ended.has(requestKeyOf(object)))
       : isKind(PERMISSION_REQUEST, object) && ended.has(keyOf(object.metadata));
   return {
     created: absent.filter((object) => !isExpired(object)),

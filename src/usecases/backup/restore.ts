@@ -9,9 +9,8 @@ import type { KubeClient } from '../../kube/client.js';
 import { waitFor } from '../../kube/wait.js';
 import type { Backup, RestoreResult } from '../../model/backup.js';
 import { RemitError } from '../../util/errors.js';
-import { backupFor } from './approvals.js';
-import { planRestore } from './compare.js';
 import { checksumOf } from './file.js';
+import { restoringInto } from './since.js';
 import { installationIn, readSnapshot } from './snapshot.js';
 import { awaitObserved, RestoreWriter } from './write.js';
 
@@ -24,7 +23,7 @@ export interface RestoreOptions {
   acceptWiderRoles?: boolean;
 }
 
-/** The ConfigMap that says which backup was restored to its end. */
+/** The ConfigMap that says which backup was restored to its end, and when first. */
 const RECEIPT = 'kube-remit-restore';
 
 async function requireClusterAdmin(client: KubeClient): Promise<void> {
@@ -49,8 +48,9 @@ export async function restoreBackup(
   const { namespace } = options;
   await requireClusterAdmin(client);
   const receipt = { installation: await installationIn(client), sha256: checksumOf(saved) };
+  const earlier = (await client.get(CONFIG_MAP, { name: RECEIPT, namespace }))?.data;
+  const restoredAt = earlier?.sha256 === receipt.sha256 ? earlier.restoredAt : undefined;
   if (!options.again) {
-    const earlier = (await client.get(CONFIG_MAP, { name: RECEIPT, namespace }))?.data;
     if (earlier?.installation === receipt.installation)
       return { outcome: earlier.sha256 === receipt.sha256 ? 'alreadyRestored' : 'inUse' };
     if (saved.installation === receipt.installation) return { outcome: 'inUse' };
@@ -58,8 +58,7 @@ export async function restoreBackup(
 
   await awaitController(client, namespace, receipt.installation);
   const snapshot = await readSnapshot(client);
-  const { backup, omissions } = backupFor(snapshot, saved);
-  const plan = planRestore(backup, snapshot);
+  const { backup, plan, omissions } = restoringInto(snapshot, saved, restoredAt);
   const { obstacles: found, ...details } = plan;
   const obstacles = found.filter(({ kind }) => !(kind === 'widerRole' && options.acceptWiderRoles));
   if (obstacles.length > 0) return { outcome: 'obstructed', obstacles };
@@ -71,7 +70,8 @@ export async function restoreBackup(
       hint: 'the restore is unfinished, and nobody has more than in the backup; run it again to go on',
     });
   });
-  await client.apply(CONFIG_MAP, { metadata: { name: RECEIPT, namespace }, data: receipt });
+  const data = { ...receipt, restoredAt: restoredAt ?? new Date(client.serverTime()).toISOString() };
+  await client.apply(CONFIG_MAP, { metadata: { name: RECEIPT, namespace }, data });
   const failed = new Set(refused.map(({ object }) => object));
   return {
     outcome: 'restored',

@@ -37,6 +37,9 @@ export const identityOf = ({ kind, metadata }: KubeObject): string => `${kind} $
 export const byIdentity = <T extends KubeObject>(objects: readonly T[]): Map<string, T> =>
   new Map(objects.map((object) => [identityOf(object), object]));
 
+export const byKey = <T extends KubeObject>(objects: readonly T[]): Map<string, T> =>
+  new Map(objects.map((object) => [keyOf(object.metadata), object]));
+
 async function listAt(client: KubeClient, kind: Kind, resourceVersion: string): Promise<KubeObject[]> {
   const objects: KubeObject[] = [];
   let token: string | undefined;

@@ -5,8 +5,9 @@ import {
   PERMISSION_PLAN,
   PERMISSION_REQUEST,
   type PermissionPlan,
+  type PermissionRequest,
 } from '../../api/approval-kinds.js';
-import { CLUSTER_ROLE, keyOf, NAMESPACE, type Kind, type KubeObject } from '../../api/objects.js';
+import { CLUSTER_ROLE, isKind, keyOf, NAMESPACE, type Kind, type KubeObject } from '../../api/objects.js';
 import { APPROVAL_POLICY, PERMISSION_RECORD } from '../../api/people-kinds.js';
 import * as tenancy from '../../api/tenancy-kinds.js';
 import { ownerReferenceTo } from '../../controller/runtime/objects.js';
@@ -16,10 +17,10 @@ import { waitFor } from '../../kube/wait.js';
 import type { Backup, RestoreDetails } from '../../model/backup.js';
 import { chunks, sameJson } from '../../util/collections.js';
 import { RemitError } from '../../util/errors.js';
-import { restoreConditions } from './approvals.js';
+import { requestKeyOf, restoreConditions, toCreate } from './approvals.js';
 import type { RestorePlan } from './compare.js';
 import { isAppliedServerSide } from './portable.js';
-import { byIdentity, identityOf, ofKind } from './snapshot.js';
+import { byIdentity, byKey, identityOf, ofKind } from './snapshot.js';
 
 const { ORGANIZATION_ROLE_TEMPLATE, PROJECT_ROLE_TEMPLATE, ORGANIZATION_ROLE, PROJECT_ROLE } = tenancy;
 
@@ -39,6 +40,10 @@ const ORDER: Kind[] = [
   APPROVAL_POLICY,
   PERMISSION_REQUEST,
 ];
+
+/** The guard counts a feature's approval unless its request declines it, and timed access is approved for a request that is there. */
+const precedesApprovals = ({ spec }: PermissionRequest): boolean =>
+  Boolean(spec.access ?? spec.declinedFeatures?.length);
 
 const WRITES_AT_ONCE = 16;
 const CONTROLLER_WAIT = { timeoutMs: 300_000, intervalMs: 200 };
@@ -84,7 +89,7 @@ export class RestoreWriter {
     for (const kind of ORDER) {
       // An installation that has not been upgraded has no policies to wait for.
       if (kind === APPROVAL_POLICY && ofKind(kind, this.#saved).length === 0) continue;
-      await this.#create(kind);
+      await (kind === PERMISSION_APPROVAL ? this.#createApprovals() : this.#create(kind));
       const present = await awaitObserved(this.#client, kind);
       await this.#returnFields(kind, present);
       if (kind === PERMISSION_APPROVAL) await this.#checkApprovals(present);
@@ -105,17 +110,44 @@ export class RestoreWriter {
     await inBatches(removed, ({ metadata }) => this.#client.delete(ORGANIZATION_ROLE_TEMPLATE, metadata));
   }
 
-  /** One tenant's object that the cluster refuses must not keep everyone else out, unless it holds access back. */
   #create(kind: Kind, client = this.#client): Promise<void> {
-    return inBatches(ofKind(kind, this.#plan.created), async (object) => {
-      try {
-        await client.create(kind, { ...object, metadata: { ...object.metadata, managedFields: undefined } });
-      } catch (error) {
-        if (!hasStatus(error, 400, 403, 409, 413, 422)) throw error;
-        if (this.#limitsAccess(object)) throw new RemitError(`${identityOf(object)} was refused: ${error.message}`);
-        this.#refused.push({ object, reason: error.message });
-      }
-    });
+    const objects = ofKind(kind, this.#plan.created).filter(
+      (object) => !(isKind(PERMISSION_REQUEST, object) && precedesApprovals(object)),
+    );
+    return inBatches(objects, (object) => this.#createOne(kind, object, object, client));
+  }
+
+  /** Other approvals go before requests for timed access, or the webhook would take one of the same name for theirs. */
+  async #createApprovals(): Promise<void> {
+    const requests = ofKind(PERMISSION_REQUEST, this.#plan.created).filter(precedesApprovals);
+    for (const isTimed of [false, true]) {
+      const first = requests.filter(({ spec }) => (spec.access !== undefined) === isTimed);
+      await inBatches(first, (request) => this.#createOne(PERMISSION_REQUEST, request));
+      const present = byKey(await awaitObserved(this.#client, PERMISSION_REQUEST));
+      const refused = new Map(this.#refused.map(({ object, reason }) => [identityOf(object), reason]));
+      const approvals = ofKind(PERMISSION_APPROVAL, this.#plan.created);
+      await inBatches(
+        approvals.filter(({ spec }) => (spec.requestUID !== undefined) === isTimed),
+        async (approval) => {
+          const key = requestKeyOf(approval);
+          // Without its request, nothing would say that the feature is declined.
+          const reason = approval.spec.feature && refused.get(`${PERMISSION_REQUEST.kind} ${key}`);
+          if (reason) this.#refused.push({ object: approval, reason });
+          else await this.#createOne(PERMISSION_APPROVAL, approval, toCreate(approval, present.get(key)));
+        },
+      );
+    }
+  }
+
+  /** One tenant's object that the cluster refuses must not keep everyone else out, unless it holds access back. */
+  async #createOne(kind: Kind, saved: KubeObject, object = saved, client = this.#client): Promise<void> {
+    try {
+      await client.create(kind, { ...object, metadata: { ...object.metadata, managedFields: undefined } });
+    } catch (error) {
+      if (!hasStatus(error, 400, 403, 409, 413, 422)) throw error;
+      if (this.#limitsAccess(saved)) throw new RemitError(`${identityOf(saved)} was refused: ${error.message}`);
+      this.#refused.push({ object: saved, reason: error.message });
+    }
   }
 
   #limitsAccess({ kind, metadata: { name } }: KubeObject): boolean {
@@ -145,9 +177,9 @@ export class RestoreWriter {
   }
 
   #restoreRevisions(requests: readonly KubeObject[]): Promise<void> {
-    const byKey = new Map(requests.map((request) => [keyOf(request.metadata), request]));
+    const present = byKey(requests);
     return inBatches(ofKind(PERMISSION_PLAN, this.#saved), async (plan) => {
-      const request = byKey.get(keyOf({ namespace: plan.metadata.namespace, name: plan.spec.request }));
+      const request = present.get(keyOf({ namespace: plan.metadata.namespace, name: plan.spec.request }));
       // The controller writes the same plans, and may come first.
       if (request) await waitFor(identityOf(plan), () => this.#writeRevisions(plan, request).catch(ignoring(404, 409)));
     });

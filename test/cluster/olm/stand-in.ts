@@ -4,6 +4,7 @@ import { CONFIG_MAP, kindOf, NAMESPACE } from '../../../src/api/objects.js';
 import { INSTALL_PLAN, OPERATOR_GROUP, SUBSCRIPTION } from '../../../src/controller/olm/kinds.js';
 import { pathOf } from '../../../src/kube/client.js';
 import { conditionOf } from '../../../src/model/conditions.js';
+import { readHistory } from '../../../src/usecases/people/history.js';
 import {
   account,
   binding,
@@ -31,6 +32,29 @@ describe('the gate', () => {
     await expectToFlow(await version('1.1.0', [pods]));
     await expectToWaitFor(await version('1.2.0', [pods, SECRETS]), { permissions: [{ rules: [SECRETS] }] });
     expect(await cluster.written('demo')).toEqual([]);
+  });
+
+  test('leaves one record for each distinct gain that it holds', async () => {
+    const namespace = await olm.namespaceWith();
+    const pods = rule('get', 'pods');
+    const version = (number, ...rules) => olm.plan(namespace, [[demo(number, { rules })]]);
+    const held = async () =>
+      (await readHistory(cluster.admin, { namespace, action: 'Held' })).records
+        .map((record) => [record.actor, record.request, record.version, record.permissions[0].rules])
+        .sort();
+    const expected = [
+      ['OLM', 'demo', '1.0.0', [pods]],
+      ['OLM', 'demo', '1.2.0', [SECRETS]],
+    ];
+    const first = await version('1.0.0', pods);
+    await expect.poll(held).toEqual(expected.slice(0, 1));
+    expect((await cluster.remit(['status', 'demo', '-n', namespace])).stdout).toMatch(
+      /InstallPlan .* the gate held it/,
+    );
+    await expectToWaitFor(first, { permissions: [{ rules: [pods] }] });
+    await expectToFlow(await version('1.1.0', pods));
+    await version('1.2.0', pods, SECRETS);
+    await expect.poll(held).toEqual(expected);
   });
 
   test('needs every CSV of a plan approved, and under the ceiling', async () => {

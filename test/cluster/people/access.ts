@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { PERMISSION_CEILING, PERMISSION_REQUEST } from '../../../src/api/approval-kinds.js';
 import { NAMESPACE, ROLE_BINDING } from '../../../src/api/objects.js';
+import { digestOf } from '../../../src/model/plan-digest.js';
 import { requestAccess } from '../../../src/usecases/people/request-access.js';
 import { approve } from '../../../src/usecases/decisions.js';
 import { rejectPart } from '../../../src/usecases/people/reject.js';
@@ -104,6 +105,44 @@ describe('timed access', () => {
     }
   });
 
+  test('cannot be swapped for an ordinary request under an approval that states no end', async () => {
+    const app = await cluster.application(undefined);
+    const [dev, lead] = [await editor('swift', app.namespace), await cluster.approver([MAY_BIND_EDIT])];
+    await requestAccess(dev, app.ref, { role: 'edit', for: '1h', reason: 'an outage' });
+    await expectHistory(app.namespace, [['Requested', dev.name, 'an outage']]);
+    await dev.delete(PERMISSION_REQUEST, app.ref);
+    await cluster.controller.settle();
+    await expect(app.approve(editFor(dev.name), lead)).rejects.toThrow('for 1h only');
+    await dev.create(PERMISSION_REQUEST, { metadata: app.ref, spec: editFor(dev.name) });
+    for (const expiresAt of [undefined, '2099-01-01T00:00:00Z'])
+      await expect(app.approve({ ...editFor(dev.name), expiresAt }, lead)).rejects.toThrow('for 1h only');
+    await app.approve(editFor('colleague'), lead);
+    await app.approve({ ...editFor(dev.name), request: 'lasting' }, lead);
+    await approve(lead, app.ref, { permissions: editFor(dev.name), for: '1h' });
+    await app.ready();
+  });
+
+  test('is approved for that one request, and for no other that takes its name', async () => {
+    const app = await cluster.application(undefined);
+    const [dev, lead] = [await editor('thrifty', app.namespace), await cluster.approver([MAY_BIND_EDIT])];
+    const canEdit = () => cluster.can(dev.name, 'delete', 'pods', app.namespace);
+    const access = { for: '1h', reason: 'an outage' };
+    await requestAccess(dev, app.ref, { role: 'edit', ...access });
+    await app.approve(editFor(dev.name), lead);
+    await expect.poll(canEdit).toBe(true);
+
+    const borrowing = { name: 'borrower', namespace: app.namespace };
+    await dev.create(PERMISSION_REQUEST, { metadata: borrowing, spec: { approvedAs: app.name, ...editFor(dev.name) } });
+    for (const terms of [{}, { access }]) {
+      await dev.delete(PERMISSION_REQUEST, app.ref);
+      await dev.create(PERMISSION_REQUEST, { metadata: app.ref, spec: { ...terms, ...editFor(dev.name) } });
+      await cluster.controller.settle();
+      expect([(await app.plan()).status.phase, await canEdit()]).toEqual(['Pending', false]);
+    }
+    expect((await app.remit('approve', `--as=${lead.name}`, '--yes')).code).toBe(0);
+    await expect.poll(canEdit).toBe(true);
+  });
+
   test('tells whoever waits who said no, and can be asked for anew', async () => {
     const app = await cluster.application(undefined);
     const [dev, lead] = [await editor('hasty', app.namespace), await cluster.approver()];
@@ -140,6 +179,25 @@ describe('a rejection', () => {
     await cluster.give('replacer', [rule('update', 'permissionrequests', REMIT_GROUP)]);
     await dev.replace(PERMISSION_REQUEST, { ...(await app.request()), spec: here(PODS) });
     await expectPhase(app, 'Pending');
+  });
+
+  test('cannot be backdated, and is on record as of when it was written', async () => {
+    const app = await cluster.application(here(SECRETS));
+    await expectPhase(app, 'Pending');
+    const digest = digestOf((await app.plan()).spec.missing);
+    const backdate = (client, by) =>
+      client.patch(PERMISSION_REQUEST, app.ref, { spec: { rejections: [{ by, at: '2020-01-01T00:00:00Z', digest }] } });
+    const lead = await cluster.approver();
+    await expect.soft(backdate(lead, lead.name)).rejects.toThrow('the present time');
+    await lead.patch(PERMISSION_REQUEST, app.ref, { spec: { rejections: null } });
+
+    // A restore writes earlier rejections in this way.
+    const before = cluster.admin.serverTime();
+    await backdate(cluster.admin, 'earlier');
+    const recorded = async () => (await recordsOf(app.namespace)).find(({ actor }) => actor === 'earlier');
+    await expect.poll(recorded).toBeDefined();
+    const { creationTimestamp } = (await app.plan()).metadata;
+    expect(Date.parse((await recorded()).time)).toBeGreaterThan(Math.max(Date.parse(creationTimestamp), before - 1000));
   });
 
   test('is an approver’s, in their own name, and holds until the plan changes', async () => {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { decodeText } from '../../../src/sources/files.js';
-import { backupFor } from '../../../src/usecases/backup/approvals.js';
 import { planRestore } from '../../../src/usecases/backup/compare.js';
 import { backupText, parseBackup } from '../../../src/usecases/backup/file.js';
+import { restoringInto } from '../../../src/usecases/backup/since.js';
 import { backupOf } from '../../../src/usecases/backup/take.js';
 
 const namespace = (name, labels, more = {}) => ({
@@ -85,7 +85,8 @@ test("in the backup's own cluster, a local approval is not restored for a namesp
     namespace('old', {}, { creationTimestamp: '2027-01-01T00:00:00Z' }),
     namespace('young', {}, { creationTimestamp: '2027-03-01T00:00:00Z' }),
   ];
-  const restoredIn = (cluster) => backupFor({ cluster, objects }, backup).backup.objects[0].spec.permissions;
+  const restoredIn = (cluster) =>
+    restoringInto({ time: 0, cluster, objects }, backup).backup.objects[0].spec.permissions;
   expect(restoredIn('same')).toEqual([entry('old'), entry('young')]);
   expect(restoredIn('other')).toEqual(spec.permissions);
 });
@@ -105,11 +106,11 @@ test("in the backup's own cluster, an approval is not restored into a namespace 
     namespace('old', {}, { creationTimestamp: '2027-01-01T00:00:00Z' }),
     namespace('young', {}, { creationTimestamp: '2027-03-01T00:00:00Z' }),
   ];
-  expect(backupFor({ cluster: 'same', objects }, backup)).toMatchObject({
+  expect(restoringInto({ time: 0, cluster: 'same', objects }, backup)).toMatchObject({
     backup: { objects: [approvals[0]] },
     omissions: [{ cause: 'home' }, { cause: 'home' }],
   });
-  expect(backupFor({ cluster: 'other', objects }, backup).backup.objects).toEqual(approvals);
+  expect(restoringInto({ time: 0, cluster: 'other', objects }, backup).backup.objects).toEqual(approvals);
 });
 
 test('a stand-in that the controller made during an interrupted restore is no obstacle', () => {
@@ -121,22 +122,28 @@ test('a stand-in that the controller made during an interrupted restore is no ob
 describe('timed access', () => {
   const at = (minutes) => new Date(minutes * 60_000).toISOString();
   const access = { for: '1h', requester: 'dana' };
-  const request = own('PermissionRequest', { name: 'fix', namespace: 'n' }, { spec: { access } });
+  const request = own('PermissionRequest', { name: 'fix', namespace: 'n', uid: 'this' }, { spec: { access } });
 
   test('is saved only with the approvals that count for it, since in a new name and time the others would', () => {
-    const approval = (name, approvedBy, minutes) =>
+    const approval = (name, approvedBy, minutes, requestUID = 'this') =>
       own(
         'PermissionApproval',
         { name, namespace: 'n', uid: name },
         {
-          spec: { request: 'fix', expiresAt: at(minutes) },
+          spec: { request: 'fix', requestUID, expiresAt: at(minutes) },
           status: { phase: 'InForce', checkedUID: name, approvedBy, approvedAt: at(0) },
         },
       );
-    const objects = [request, approval('good', 'lee', 60), approval('own', 'dana', 60), approval('long', 'lee', 90)];
+    const objects = [
+      request,
+      approval('good', 'lee', 60),
+      approval('own', 'dana', 60),
+      approval('long', 'lee', 90),
+      approval('earlier', 'lee', 60, 'other'),
+    ];
     const { backup, omissions } = backupOf({ time: 0, objects });
     expect(backup.objects.map(({ metadata }) => metadata.name)).toEqual(['fix', 'good']);
-    expect(omissions).toMatchObject([{ cause: 'uncounted' }, { cause: 'uncounted' }]);
+    expect(omissions).toMatchObject(Array(3).fill({ cause: 'uncounted' }));
   });
 
   test('is not restored once its end has passed', () => {
