@@ -37,6 +37,12 @@ export function borrowedAccounts(pkg: Parts, grantedTo: readonly Subject[]): Bor
   return pkg.accountsInUse.filter(({ account }) => !isOwn(account)).map(borrowedAccount);
 }
 
+/** The uses of the accounts that only the new version runs as. */
+export function newAccountUses(before: Package, after: Package): AccountUse[] {
+  const used = keysOf(before.accountsInUse.map(({ account }) => account));
+  return after.accountsInUse.filter(({ account }) => !used.has(subjectKey(account)));
+}
+
 /**
  * The accounts that only the new version runs as, if there is a sign that they existed before. `shown` are those
  * that gain a rule, and so are looked at anyway.
@@ -47,8 +53,7 @@ export function accountsMovedTo(
   shown: readonly Subject[],
   cluster?: World,
 ): BorrowedAccount[] {
-  const used = keysOf(before.accountsInUse.map(({ account }) => account));
-  const moved = after.accountsInUse.filter(({ account }) => !used.has(subjectKey(account)));
+  const moved = newAccountUses(before, after);
   if (moved.length === 0) return [];
   const [gaining, own] = [keysOf(shown), keysOf(ownAccounts(before.manifests, before.placement.namespace))];
   const boundIn = (holdings: readonly { subject?: Subject }[]): Set<string> =>

@@ -35,6 +35,8 @@ export interface Comparison {
   findings: Finding[];
   /** The paths to control of the cluster that are new, or shorter than they were. */
   paths?: Path[];
+  /** The accounts that only the new version runs as, where no cluster was asked what else they hold. */
+  uncheckedAccounts?: Subject[];
 }
 
 export const missingPermissions = (wanted: Permissions, held: Permissions<UnresolvedIdentity>): Permissions => ({

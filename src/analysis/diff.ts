@@ -1,6 +1,8 @@
 import { knownGrants } from '../model/scoped-grant.js';
 import { mergeUnresolved } from '../model/unresolved.js';
-import { accountsMovedTo } from './borrowed-accounts.js';
+import { subjectKey } from '../rbac/subject.js';
+import { uniqueBy } from '../util/collections.js';
+import { accountsMovedTo, newAccountUses } from './borrowed-accounts.js';
 import { withinCommandSteps } from './bounds.js';
 import { compare, missingPermissions, type Comparison } from './compare.js';
 import type { Package } from './package.js';
@@ -18,6 +20,12 @@ export function diff(before: Package, after: Package, cluster?: World): Comparis
     const comparison = compare(before, after, { ...gain, unresolved }, newPaths(is!, was, cluster));
     // A path is a gain even with no new rule, as when a pod that others may enter starts to carry a token.
     const widened = comparison.widened || Boolean(comparison.paths?.length);
-    return { ...comparison, widened, findings: withNarrowerMode(comparison.findings, after) };
+    const moved = cluster ? [] : newAccountUses(before, after).map(({ account }) => account);
+    return {
+      ...comparison,
+      widened,
+      uncheckedAccounts: uniqueBy(moved, subjectKey),
+      findings: withNarrowerMode(comparison.findings, after),
+    };
   });
 }

@@ -5,7 +5,7 @@ import { risksOf } from '../analysis/risks.js';
 import type { Finding } from '../model/finding.js';
 import type { AnyGrant } from '../model/scoped-grant.js';
 import { formatSubject, subjectKey, type Subject } from '../rbac/subject.js';
-import { count } from '../util/text.js';
+import { count, listOf } from '../util/text.js';
 import {
   accountsOf,
   avoidableNote,
@@ -94,6 +94,14 @@ function describeMove({ from, to }: Move, findings: readonly Finding[]): string 
   return `permissions moved from ${formatSubject(from)}${carried ? ` (${carried})` : ''}`;
 }
 
+function uncheckedNote({ widened, uncheckedAccounts = [] }: Comparison): string[] {
+  if (widened || uncheckedAccounts.length === 0) return [];
+  const accounts = listOf(uncheckedAccounts.map(formatSubject), 2);
+  return [
+    `Its pods now run as ${accounts}. Whether the cluster has bound anything to that was not checked (--cluster).`,
+  ];
+}
+
 export function upgradeReport(comparison: Comparison, before: Heading, after: Heading, all = false): Report {
   const modeChanged = before.installMode && after.installMode && before.installMode !== after.installMode;
   return diffReport(comparison, {
@@ -107,9 +115,12 @@ export function upgradeReport(comparison: Comparison, before: Heading, after: He
       comparison.lost.length > 0
         ? 'The new version asks for less, and for nothing new.'
         : 'The permissions are unchanged.',
-    notes: modeChanged
-      ? [`The old version's widest install mode is ${before.installMode}; pass --install-mode to compare one mode.`]
-      : [],
+    notes: [
+      ...(modeChanged
+        ? [`The old version's widest install mode is ${before.installMode}; pass --install-mode to compare one mode.`]
+        : []),
+      ...uncheckedNote(comparison),
+    ],
     all,
   });
 }

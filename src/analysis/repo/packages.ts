@@ -2,10 +2,10 @@
 import { hashOf } from '../../api/names.js';
 import { borrowedAccount } from '../borrowed-accounts.js';
 import { meaningOf } from '../indirect/meaning.js';
-import { accountsInUse } from '../other-routes.js';
+import { accountsInUse, type AccountUse } from '../other-routes.js';
 import { analyse, type Package } from '../package.js';
 import { readRbac, type RbacObjects } from '../rbac-objects.js';
-import { mergeUnresolved, type OpaqueObject } from '../../model/unresolved.js';
+import { mergeUnresolved, type OpaqueObject, type Unresolved } from '../../model/unresolved.js';
 import { subjectKey } from '../../rbac/subject.js';
 import { hasKind, type Manifest } from '../../sources/manifest.js';
 import type { Discovery } from '../../sources/repo/discover.js';
@@ -21,7 +21,7 @@ export interface Installed extends Read {
   /** The approvals from `remit.locks` that it applies. */
   lockApprovals: Manifest[];
   /** Equal for two states of an application that grant the same. */
-  inputs: unknown;
+  inputs(): unknown;
   /** Throws if the application is unreadable. */
   package(): Package;
 }
@@ -86,10 +86,10 @@ function installedIn(applications: readonly Read[], locks: Locks, used: Readonly
     const { rendered, reading, error, at } = application;
     const manifests = [...part.manifests, ...lend(rbac)];
     const { namespace, releaseName, version, findings = [], elsewhere } = rendered ?? {};
-    const granted = new Set(boundBy(rbac));
-    const isLent = (key: string): boolean => bound.has(key) && !granted.has(key);
-    const borrowed = accountsInUse(manifests, namespace ?? '').filter(({ account }) => isLent(subjectKey(account)));
-    const items = [...reading.opaque.map(opaqueItem), ...borrowed.map(borrowedAccount)];
+    const itemsWith = (inUse: readonly AccountUse[]): Unresolved[] => [
+      ...reading.opaque.map(opaqueItem),
+      ...lentAccounts(inUse, rbac, bound),
+    ];
     const others = elsewhere && [elsewhere.renderings.map((each) => objectsOf(each.manifests)), elsewhere.undecided];
     const analysed = (): Package => {
       if (error) throw error;
@@ -104,19 +104,31 @@ function installedIn(applications: readonly Read[], locks: Locks, used: Readonly
         elsewhere,
       };
       const result = analyse(source, { namespace: namespace! });
-      return { ...result, unresolved: mergeUnresolved([...result.unresolved, ...items]) };
+      return { ...result, unresolved: mergeUnresolved([...result.unresolved, ...itemsWith(result.accountsInUse)]) };
     };
     let known: Package | undefined;
     return {
       ...application,
       lockApprovals,
-      inputs: [namespace, objectsOf(manifests), others, items.map(({ reference }) => reference)],
+      inputs: () => [
+        namespace,
+        objectsOf(manifests),
+        others,
+        itemsWith(accountsInUse(manifests, namespace ?? '')).map(({ reference }) => reference),
+      ],
       package: () => (known ??= analysed()),
     };
   });
 }
 
 const boundBy = ({ bindings }: RbacObjects): string[] => bindings.flatMap(({ subjects }) => subjects.map(subjectKey));
+
+/** The accounts that an application's pods run as, and that only other applications have `bound`. */
+function lentAccounts(inUse: readonly AccountUse[], own: RbacObjects, bound: ReadonlySet<string>): Unresolved[] {
+  const granted = new Set(boundBy(own));
+  const isLent = (key: string): boolean => bound.has(key) && !granted.has(key);
+  return inUse.filter(({ account }) => isLent(subjectKey(account))).map(borrowedAccount);
+}
 
 /** RBAC that cannot be read is reported when its own application is analysed. */
 function rbacOf(manifests: readonly Manifest[], namespace: string): RbacObjects {

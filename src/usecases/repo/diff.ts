@@ -85,7 +85,7 @@ function packageOf(application: Installed | undefined): Package | undefined {
 
 function changeOf(head: Installed, base: Installed | undefined, unvetted: Unresolved[]): Partial<Judged> {
   const after = { ...head.package(), unresolved: [...head.package().unresolved, ...unvetted] };
-  if (base && !base.error && unvetted.length === 0 && sameJson(base.inputs, head.inputs))
+  if (base && !base.error && unvetted.length === 0 && sameJson(base.inputs(), head.inputs()))
     return { verdict: 'unchanged', baseVersion: described(base).version, comparison: between(NOTHING, NOTHING) };
 
   const before = packageOf(base);

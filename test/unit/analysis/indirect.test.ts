@@ -4,6 +4,7 @@ import { beyondLock, checkLock, lockText, parseLock } from '../../../src/analysi
 import { unite } from '../../../src/analysis/parts.js';
 import { worldOfHoldings } from '../../../src/analysis/paths/grant-world.js';
 import { review } from '../../../src/analysis/review.js';
+import { upgradeReport } from '../../../src/report/diff-report.js';
 import { describeRule } from '../../../src/report/words.js';
 import {
   account,
@@ -212,6 +213,13 @@ describe('an account that may exist already', () => {
     ['default elsewhere', [pod(undefined, 'web')]],
     ['one in a namespace that it creates', [object('v1', 'Namespace', {}), ...shipped('cache', 'web')]],
   ])('%s is none', ([, after]) => expect(gains([], after)).toBe(false));
+
+  test('the report names a new account that it could not check', () => {
+    const heading = { source: 'app', namespace: 'default' };
+    expect(upgradeReport(change([], shipped('cache')), heading, heading).notes).toEqual([
+      expect.stringMatching(/ServiceAccount default\/cache.*not checked/),
+    ]);
+  });
 
   test('on a cluster that binds it, so is one in its own namespace', () => {
     const holdings = [{ subject: account('cache'), namespace: null, rules: [rule('get', 'pods')] }];
