@@ -217,6 +217,16 @@ describe('a Helm release', () => {
     await succeed('install', 'shop', chartOf([request]));
   });
 
+  test('can come from remit install, which writes its request in Helm’s name before there is a record', async () => {
+    const home = await guarded();
+    const { env } = await helmFor(cluster, 'helm');
+    const args = ['install', 'shop', chartOf(bound(home, PODS)), '-n', home.name, '--timeout=0'];
+    expect((await cluster.remit(args, { env })).stderr).toContain('remit approve shop');
+    await home.approve({ request: 'shop', ...everywhere(PODS) });
+    await cluster.controller.settle();
+    expect(await cluster.remit(args, { env })).toMatchObject({ code: 0 });
+  });
+
   test('meets the second door with what it keeps in crds/', async () => {
     const home = await guarded();
     const { helm } = await release('helm', home);
