@@ -115,5 +115,7 @@ test.for([
   ['ArgoCD', { kind: 'Application', name: 'ray', namespace: 'team' }, 'argocd app sync team/ray'],
   ['ArgoCD', { kind: 'Application', name: '--x; $(id)' }, "argocd app sync 'x; $(id)'"],
 ])('%s is resumed by a command that is safe to paste: %j', ([installer, source, command]) => {
-  expect(resumeLines({ spec: { attempt: { installer, source } } })).toEqual([`To resume, run: ${command}`]);
+  expect(resumeLines({ spec: { attempt: { installer, source, object: { kind: 'Role', name: 'ray' } } } })).toEqual([
+    `To resume, run: ${command}`,
+  ]);
 });
