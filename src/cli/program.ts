@@ -3,6 +3,7 @@ import { VERSION } from '../api/version.js';
 import { registerApprovalCommands } from './approvals/commands.js';
 import { registerBackupCommands } from './backup/commands.js';
 import { registerCutCommands } from './cut/commands.js';
+import { print, tell } from './output.js';
 import { registerPeopleCommands } from './people/commands.js';
 import { registerQueryCommands } from './query/commands.js';
 import { registerRepoCommands } from './repo/commands.js';
@@ -15,6 +16,7 @@ export function createProgram(): Command {
   const program = new Command('remit')
     .description('Phone-style permissions for Kubernetes.')
     .version(VERSION)
+    .configureOutput({ writeOut: print, writeErr: tell })
     .showSuggestionAfterError()
     .addHelpText('after', '\nExit codes: 0 fine, 1 a verdict against, 2 could not decide.')
     .exitOverride();
