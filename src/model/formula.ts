@@ -1,7 +1,7 @@
 // granted = requested ∩ approved ∩ ceiling, for one set of entries. Pure: the cluster comes in as a `World`.
 import { BUDGETS } from '../api/limits.js';
 import type { PermissionEntry, PermissionSet } from '../api/permission-schema.js';
-import { intersect, minimize, missing } from '../rbac/algebra.js';
+import { canonical, intersect, missing } from '../rbac/algebra.js';
 import { newBudget, stepCache } from '../rbac/budget.js';
 import { isUrlRule, type PolicyRule, type Rules } from '../rbac/rule.js';
 import { requirementsOf, selects, type LabelSelector } from '../rbac/selector.js';
@@ -224,10 +224,12 @@ function applyFormula(
   approvals: readonly Rules[],
 ): Split {
   const { fits, ...split } = splits([asked, ...ceilings, clusterWide ? CLUSTER_WIDE : NAMESPACED, ...approvals], () => {
-    const wanted = minimize(clusterWide ? asked : asked.filter((rule) => !isUrlRule(rule)));
+    const wanted = canonical(clusterWide ? asked : asked.filter((rule) => !isUrlRule(rule)));
     const allowed = ceilings.reduce<PolicyRule[]>((rules, ceiling) => intersect(rules, ceiling), wanted);
     const approved = approvals.flat();
-    const lacking = approved.length === 0 ? allowed : missing(allowed, approved);
+    // Most approvals are a copy of what was asked.
+    const isCopied = approvals.some((rules) => sameJson(rules, asked));
+    const lacking = isCopied ? [] : approved.length === 0 ? allowed : missing(allowed, approved);
     return {
       granted: lacking.length === 0 ? allowed : intersect(allowed, approved),
       missing: lacking,

@@ -1,5 +1,5 @@
 import type { Permissions } from './unresolved.js';
-import { minimize } from '../rbac/algebra.js';
+import { canonical } from '../rbac/algebra.js';
 import { grantLookup, type Grant } from '../rbac/grant.js';
 import { compareText, isUrlRule } from '../rbac/rule.js';
 import { holdersFor, subjectKey } from '../rbac/subject.js';
@@ -21,7 +21,7 @@ export function mergeScoped(grants: readonly ScopedGrant[]): ScopedGrant[] {
     .map(([, same]) => {
       const { subject, scope } = same[0]!;
       const rules = same.flatMap((grant) => grant.rules).filter((rule) => scope.kind === 'cluster' || !isUrlRule(rule));
-      return { subject, scope, rules: minimize(rules) };
+      return { subject, scope, rules: canonical(rules) };
     })
     .filter(({ rules }) => rules.length > 0);
 }

@@ -54,13 +54,18 @@ function rulesOf(space: Space, boxes: Box[]): PolicyRule[] {
   return boxes.flatMap(split).map((box) => ruleOf(space, box));
 }
 
+/** The lists that `missing` has given, by their first rule. */
+const results = new WeakMap<PolicyRule, Rules>();
+
 /** The permissions of `wanted` that `held` does not cover, in canonical form. A partly held wildcard stays whole. */
 export function missing(wanted: Rules, held: Rules): PolicyRule[] {
   if (wanted.length === 0) return [];
   const spend = budgetFor(wanted, held);
-  return spaces.flatMap((space) =>
+  const rules = spaces.flatMap((space) =>
     rulesOf(space, uncovered(space, boxesOf(space, wanted), boxesOf(space, held), spend)),
   );
+  if (rules[0]) results.set(rules[0], [...rules]);
+  return rules;
 }
 
 /** Whether `held` allows every request that `wanted` does. */
@@ -72,6 +77,14 @@ export function covers(held: Rules, wanted: Rules): boolean {
 /** The canonical form: two rule lists allow the same requests exactly when theirs are equal. */
 export function minimize(rules: Rules): PolicyRule[] {
   return missing(rules, []);
+}
+
+/** `minimize` for rules that nobody changes. Those that are the result of an earlier step are not searched again. */
+export function canonical(rules: Rules): PolicyRule[] {
+  const known = rules[0] && results.get(rules[0]);
+  if (known?.length !== rules.length || known.some((rule, at) => rule !== rules[at])) return minimize(rules);
+  newBudget()(rules.length);
+  return [...rules];
 }
 
 /** The rules that allow exactly the requests that both `a` and `b` allow, in canonical form. */

@@ -1,4 +1,4 @@
-import { intersect, minimize, missing, RuleIndex } from './algebra.js';
+import { canonical, intersect, missing, RuleIndex } from './algebra.js';
 import { newBudget } from './budget.js';
 import { groupBy, sameJson, weakCache } from '../util/collections.js';
 import type { Location } from '../util/errors.js';
@@ -52,7 +52,7 @@ export function mergeGrants(grants: Iterable<Grant>): Grant[] {
       if (same.length === 1 && merges.get(same[0]!) === same[0]!.rules) return same[0]!;
       const { subject, namespace } = same[0]!;
       const rules = sharedRules[namespace === null ? 'cluster' : 'namespace'](listsOf(same), () =>
-        minimize(rulesOf(same).filter((rule) => namespace === null || !isUrlRule(rule))),
+        canonical(rulesOf(same).filter((rule) => namespace === null || !isUrlRule(rule))),
       );
       const written = same.map((grant) => grant.sources).filter((list) => list !== undefined);
       const sources = written.length === 1 ? written[0]! : sharedSources(written, () => written.flat());

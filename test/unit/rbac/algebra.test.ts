@@ -1,6 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { allows, covers, intersect, minimize, missing, overlaps, RuleIndex } from '../../../src/rbac/algebra.js';
+import {
+  allows,
+  canonical,
+  covers,
+  intersect,
+  minimize,
+  missing,
+  overlaps,
+  RuleIndex,
+} from '../../../src/rbac/algebra.js';
 import { ResourceCatalog } from '../../../src/rbac/resources.js';
 import { atoms } from '../../../src/rbac/rule.js';
 import { without } from '../../../src/rbac/without.js';
@@ -32,6 +41,14 @@ test('missing is all that is wanted and not held, and no covered permission', ()
     expect(covers(wanted, lacking)).toBe(true);
     expect([...atoms(lacking)].filter((atom) => covers(held, [atom]))).toEqual([]);
     expect(covers(held, wanted)).toBe(allowed(wanted).every((request) => allows(held, request)));
+  });
+});
+
+test('canonical is minimize, for an earlier result and for one that was cut or added to', () => {
+  expectAlways(rules, rules, (a, b) => {
+    const earlier = missing(a, b);
+    for (const list of [earlier, earlier.slice(0, -1), [...earlier, ...b], earlier.toSpliced(1, 1, ...b.slice(0, 1))])
+      expect(canonical(list)).toEqual(minimize(list));
   });
 });
 
