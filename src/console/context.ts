@@ -17,6 +17,9 @@ export interface ConsoleEnv {
   };
 }
 
+/** For what a page only shows. The pulse comes from the same cache, and a decision reads afresh. */
+export const viewerOf = (call: Context<ConsoleEnv>): KubeClient => call.var.client.with({ fromCache: true });
+
 export const checked = <Schema extends z.ZodType>(schema: Schema, value: unknown): z.infer<Schema> =>
   validate(schema, value, () => ({ file: 'the call' }));
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { PERMISSION_PLAN, PERMISSION_REQUEST } from '../api/approval-kinds.js';
 import { reviewAccess } from '../cluster/access-review.js';
 import { ApiError } from '../kube/client.js';
-import { LiveView } from './live-view.js';
+import { LiveView, type Needs } from './live-view.js';
 import type { ClusterAccess } from './person.js';
 
 const ANSWER_WITHIN_MS = 5000;
@@ -25,38 +25,39 @@ export class Feed {
    * Every namespace, or else the given one. A watch outlives both the token and the rights that opened it, so the API
    * server is asked afresh each time.
    */
-  async view(namespace = this.cluster.namespace): Promise<LiveView> {
+  async view(needs: Needs, namespace = this.cluster.namespace): Promise<LiveView> {
     const answered = new AbortController();
     const late = sleep(ANSWER_WITHIN_MS, undefined, { signal: answered.signal }).then(() => {
       throw new ApiError(0, `${this.cluster.client.endpoint.server} has not answered yet`);
     });
-    return Promise.race([this.#permittedView(namespace, answered.signal), late]).finally(() => answered.abort());
+    return Promise.race([this.#permittedView(needs, namespace, answered.signal), late]).finally(() => answered.abort());
   }
 
   stop(): void {
     for (const scope of this.#views.keys()) this.#close(scope);
   }
 
-  async #permittedView(namespace: string, signal: AbortSignal): Promise<LiveView> {
+  async #permittedView(needs: Needs, namespace: string, signal: AbortSignal): Promise<LiveView> {
     for (const scope of [null, namespace]) {
       const verbs = this.#views.has(scope) ? ['list'] : ['list', 'watch'];
       const reviews = [PERMISSION_PLAN, PERMISSION_REQUEST].flatMap(({ group: apiGroup, plural: resource }) =>
         verbs.map((verb) => reviewAccess(this.cluster.client, { verb, apiGroup, resource }, scope, undefined, signal)),
       );
-      if ((await Promise.all(reviews)).every(({ allowed }) => allowed)) return this.#open(scope);
+      if ((await Promise.all(reviews)).every(({ allowed }) => allowed)) return this.#open(needs, scope);
       this.#close(scope);
     }
     throw new ApiError(403, `you may not list and watch requests and plans in namespace ${namespace}`);
   }
 
-  async #open(scope: string | null): Promise<LiveView> {
+  async #open(needs: Needs, scope: string | null): Promise<LiveView> {
     const known = this.#views.get(scope);
-    const view = known?.view ?? new LiveView(this.cluster.client, scope, () => this.changes++);
+    const view =
+      known?.view ?? new LiveView({ client: this.cluster.client, namespace: scope, onChange: () => this.changes++ });
     const idle = known?.idle.refresh() ?? setTimeout(() => this.#close(scope), IDLE_MS).unref();
     this.#views.delete(scope);
     this.#views.set(scope, { view, idle });
     if (this.#views.size > MOST_VIEWS) this.#close(this.#views.keys().next().value as string | null);
-    await view.loaded.catch((error: unknown) => {
+    await view.load(needs).catch((error: unknown) => {
       if (this.#views.get(scope)?.view === view) this.#close(scope);
       throw error;
     });

@@ -37,7 +37,7 @@ export async function startConsole(people: readonly Person[], port = 0): Promise
 
   const served: { port: number; close(): void } = await serveConsole(app, HOST, port);
   // The inbox loads while the address is still being opened. A failure is reported when the page asks.
-  for (const feed of first.feeds) feed.view().catch(() => {});
+  for (const feed of first.feeds) feed.view(['plans', 'applications']).catch(() => {});
   return {
     url: `http://${HOST}:${served.port}/?token=${token}`,
     close() {

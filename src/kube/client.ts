@@ -71,6 +71,8 @@ export interface ClientOptions {
   impersonate?: Impersonation;
   /** Called before each write; it stops the write by throwing. */
   beforeWrite?: () => void;
+  /** For every list that does not say. See `FROM_CACHE`. */
+  fromCache?: boolean;
   transport?: Transport;
 }
 
@@ -206,7 +208,7 @@ export class KubeClient {
   /** The pages of one consistent snapshot. */
   async *pages<T extends KubeObject>(
     kind: Kind<T>,
-    { namespace, fromCache, ...selectors }: ListOptions = {},
+    { namespace, fromCache = this.#options.fromCache, ...selectors }: ListOptions = {},
     signal?: AbortSignal,
   ): AsyncGenerator<{ items: T[]; resourceVersion: string }> {
     let token: string | undefined;

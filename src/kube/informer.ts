@@ -10,6 +10,8 @@ export interface InformerOptions<T> extends ListOptions {
   /** The kind may not be served; it then counts as having no objects. */
   optional?: boolean;
   onError?: (error: unknown) => void;
+  /** Is called whenever something may have changed. Nothing is then kept, so what is there need not be listed. */
+  onlyTell?: () => void;
 }
 
 interface WatchEvent<T> {
@@ -19,6 +21,8 @@ interface WatchEvent<T> {
 
 const WATCH_SECONDS = 300;
 const ABSENT_RETRY_MS = 2000;
+/** No object has this name, so a list gives only the version from which to watch. */
+const SELECTS_NOTHING = 'metadata.name=-';
 
 /** Versions of one resource are etcd revisions, which only grow. They order a write's answer against the watch. */
 const versionOf = (object: KubeObject | undefined): number => Number(object?.metadata.resourceVersion ?? 0);
@@ -107,26 +111,33 @@ export class Informer<T extends KubeObject> {
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const { namespace, labelSelector, fieldSelector, fromCache } = this.#options;
+    const { namespace, labelSelector, fromCache, onlyTell } = this.#options;
+    const fieldSelector = onlyTell ? SELECTS_NOTHING : this.#options.fieldSelector;
     this.#writtenSinceList = new Set();
-    const listed: T[] = [];
+    const pages: T[][] = [];
     let version = '';
     for await (const page of this.#client.pages(
       this.kind,
       { namespace, labelSelector, fieldSelector, fromCache },
       signal,
     )) {
-      for (const object of page.items) listed.push(this.#cachedAs(object) ?? this.#slim(object));
+      pages.push(page.items.map((object) => this.#cachedAs(object) ?? this.#slim(object)));
       version = page.resourceVersion;
     }
-    // The whole snapshot goes in at once, so that no reader sees half of it.
-    for (const object of listed) {
+    this.#takeSnapshot(pages.flat(), version);
+    onlyTell?.();
+  }
+
+  /** All of it goes in at once, so that no reader sees half of it. */
+  #takeSnapshot(listed: readonly T[], version: string): void {
+    const keys = listed.map((object) => {
       const key = keyOf(object.metadata);
       const [listedAt, cachedAt] = [versionOf(object), versionOf(this.#objects.get(key))];
       if (this.#writtenSinceList.has(key) ? listedAt > cachedAt : listedAt !== cachedAt) this.#set(key, object);
-    }
+      return key;
+    });
     const newer = [...this.#writtenSinceList].filter((key) => versionOf(this.#objects.get(key)) > Number(version));
-    this.#replace(new Set([...listed.map(({ metadata }) => keyOf(metadata)), ...newer]));
+    this.#replace(new Set([...keys, ...newer]));
     this.#version = version;
     this.#changedAt = listed.reduce((last, object) => Math.max(last, versionOf(object)), 0);
     this.cutOffAt = undefined;
@@ -178,9 +189,11 @@ export class Informer<T extends KubeObject> {
     if (type === 'DELETED') {
       const key = keyOf(object.metadata);
       if (versionOf(this.#objects.get(key)) <= versionOf(object)) this.#set(key, undefined);
-    } else if (type !== 'BOOKMARK') this.#store(object);
+    } else if (type !== 'BOOKMARK' && !this.#options.onlyTell) this.#store(object);
     this.#version = object.metadata.resourceVersion!;
-    if (type !== 'BOOKMARK') this.#changedAt = versionOf(object);
+    if (type === 'BOOKMARK') return;
+    this.#changedAt = versionOf(object);
+    this.#options.onlyTell?.();
   }
 
   #store(object: T): void {

@@ -7,7 +7,7 @@ import { nativeAccessOf } from '../../usecases/native-access.js';
 import { rejectPart } from '../../usecases/people/reject.js';
 import { requestAccess } from '../../usecases/people/request-access.js';
 import { declineFeatures, revokeApprovals } from '../../usecases/withdraw.js';
-import { bodyOf, reasonText, refOf, type ConsoleEnv } from '../context.js';
+import { bodyOf, reasonText, refOf, viewerOf, type ConsoleEnv } from '../context.js';
 
 const reason = reasonText.optional();
 
@@ -27,7 +27,7 @@ const REVOKE = z.strictObject({ approval: objectName, uid: objectName, reason })
 
 export const applicationRoutes = new Hono<ConsoleEnv>()
   .basePath('/applications/:namespace/:name')
-  .get('/', async (call) => call.json(await readApplication(call.var.client, refOf(call))))
+  .get('/', async (call) => call.json(await readApplication(viewerOf(call), refOf(call))))
   .get('/native', async (call) => call.json(await nativeAccessOf(call.var.client, refOf(call))))
   .post('/check', async (call) =>
     call.json({ refusal: await checkConsent(call.var.client, refOf(call), await bodyOf(call, CONSENT)) }),

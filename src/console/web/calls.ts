@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { send, type Caller, type CallError } from './send.js';
 
 export { apiPath } from './route.js';
@@ -39,7 +39,8 @@ export function useCall<T>(path: string | undefined, { body, everyMs, once }: Ca
   const key = JSON.stringify([caller, path, body]);
   const [loaded, setLoaded] = useState<Loaded<T> & { key: string; text?: string }>({ key });
   const reload = useRef(() => {});
-  useEffect(() => {
+  // At once, so that the call does not wait for the first paint.
+  useLayoutEffect(() => {
     let state: 'idle' | 'busy' | 'behind' | 'gone' = 'idle';
     let timer: number | undefined;
     const finish = (text: string | undefined, error?: CallError): void => {

@@ -7,7 +7,7 @@ import { Informer } from '../../../src/kube/informer.js';
 const object = (name, version) => ({ metadata: { name, namespace: 'n', uid: name, resourceVersion: String(version) } });
 const expectSoon = (probe) => expect.poll(probe, { interval: 2 });
 
-async function following(items, setUp = () => {}) {
+async function following(items, setUp = () => {}, options = {}) {
   const server = { items, version: 10, watches: [] };
   const client = {
     async *pages() {
@@ -19,7 +19,7 @@ async function following(items, setUp = () => {}) {
     },
   };
   const [changes, errors] = [[], []];
-  const informer = new Informer(client, CONFIG_MAP, { onError: (error) => errors.push(error.message) });
+  const informer = new Informer(client, CONFIG_MAP, { onError: (error) => errors.push(error.message), ...options });
   setUp(informer);
   informer.subscribe((before, after) =>
     changes.push(`${(after ?? before).metadata.name} ${after?.metadata.resourceVersion ?? 'gone'}`),
@@ -43,6 +43,17 @@ test('it lists, then watches from the version of the list, and joins an event th
   send('DELETED', object('a', 12));
   await expectSoon(() => changes).toEqual(['a 5', 'b 11', 'a gone']);
   expect(server.watches[0].from).toBe('10');
+});
+
+test('one that only tells keeps nothing, and tells of its list and of each change but not of a bookmark', async () => {
+  let told = 0;
+  const { informer, send } = await following([], undefined, { onlyTell: () => told++ });
+  expect(told).toBe(1);
+  send('MODIFIED', object('a', 11));
+  send('BOOKMARK', object('', 12));
+  send('DELETED', object('unseen', 13));
+  await expectSoon(() => informer.progress.seenTo).toBe(13);
+  expect([told, [...informer.values()]]).toEqual([3, []]);
 });
 
 test('a listener that throws is reported, and the later ones still hear of every change', async () => {
