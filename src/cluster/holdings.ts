@@ -50,6 +50,7 @@ export class Holdings {
   /** Stands for "any name": a nameless review would also pass for `resourceNames: [""]`. */
   readonly #anyName = randomUUID();
   #self: Promise<UserInfo> | undefined;
+  #holdsWholeCluster = false;
 
   /** Without a user, it asks about the caller. */
   constructor(
@@ -101,8 +102,12 @@ export class Holdings {
 
   async #holdsEveryResource(rules: Rules, namespace: string | null): Promise<boolean> {
     if (rules.every(isUrlRule)) return false;
+    if (this.#holdsWholeCluster) return true;
     const answer = await this.#ask({ verb: '*', apiGroup: '*', resource: '*', name: this.#anyName }, namespace);
-    if (await this.#impliesNarrower(answer)) return true;
+    if (await this.#impliesNarrower(answer)) {
+      this.#holdsWholeCluster ||= namespace === null;
+      return true;
+    }
     // A cloud's own admins must be able to approve the largest operators too.
     if (!answer.allowed || atomCount(rules) < this.#budget.reviews / 2) return false;
     return (await Promise.all(MAKES_ANY_RBAC.map((rule) => this.holds(rule, null)))).every(Boolean);

@@ -73,7 +73,7 @@ export function createContext(
     steps: new StepBudgets(),
     storage,
     shouldYield,
-    events: eventRecorder(client, log, isLeading),
+    events: eventRecorder(client, log, { isLeading, shouldYield }),
     metrics: new Metrics(),
     log,
   };

@@ -59,7 +59,9 @@ const WEBHOOKS: Record<keyof typeof WEBHOOK_CONFIGURATIONS, WebhookSpec[]> = {
     {
       name: 'requests',
       resources: ['permissionrequests'],
-      watches: ['spec.?permissions', 'spec.?clusterPermissions', 'spec.?features'],
+      watches: ['spec.?permissions', 'spec.?clusterPermissions', 'spec.?features', 'spec.?mode'],
+      // A request in Guard mode is granted nothing, and only repeats what an installer wrote.
+      onlyIf: "object.spec.?mode.orValue('') != 'Guard'",
       overrides: { failurePolicy: 'Ignore', timeoutSeconds: 5 },
     },
     // This one keeps the time that a rejection shows truthful. Its record does not rely on that.

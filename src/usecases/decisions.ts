@@ -49,9 +49,10 @@ export async function refusalOf(client: KubeClient, ref: AppRef, consent: Consen
 export const approve = async (client: KubeClient, ref: AppRef, consent: Consent): Promise<PermissionApproval> =>
   awaitAccepted(client, await createApproval(client, ref, consent));
 
-export async function awaitAccepted(client: KubeClient, { metadata }: PermissionApproval): Promise<PermissionApproval> {
+export async function awaitAccepted(client: KubeClient, known: PermissionApproval): Promise<PermissionApproval> {
+  const { metadata } = known;
   const probe = async (): Promise<PermissionApproval | undefined> => {
-    const approval = await client.get(PERMISSION_APPROVAL, metadata);
+    const approval = known.status?.phase ? known : await client.get(PERMISSION_APPROVAL, metadata);
     return approval?.status?.phase && approval;
   };
   const approval = await waitFor(`the controller to check approval ${metadata.name}`, probe, {

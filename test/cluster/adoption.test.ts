@@ -12,6 +12,7 @@ import {
   ROLE_BINDING,
   SECRET,
 } from '../../src/api/objects.js';
+import { APPROVAL_POLICY } from '../../src/api/people-kinds.js';
 import { conditionOf } from '../../src/model/conditions.js';
 import { crd } from '../support/chart.js';
 import { folderWith } from '../support/cli.js';
@@ -371,6 +372,44 @@ test('revoke takes every aggregation label off a role', async () => {
   await succeeds(['adopt', '-n', namespace, '--yes']);
   await succeeds(['revoke', 'shop', '-n', namespace, '--yes']);
   expect((await cluster.admin.get(CLUSTER_ROLE, { name: namespace })).metadata.labels).toBeUndefined();
+});
+
+test('under a policy of two approvers, only the first to adopt is told that a second is needed', async () => {
+  const namespace = await newNamespace();
+  await create(appIn(namespace, [pods]));
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+  const policy = { metadata: { name: namespace }, spec: { namespaceSelector, twoApproversFrom: 'low' } };
+  await cluster.admin.create(APPROVAL_POLICY, policy);
+  await cluster.ready(APPROVAL_POLICY, namespace);
+  await cluster.give('second', [rule('*', '*', '*')]);
+  const adopt = (...more) => succeeds(['adopt', '-n', namespace, '--yes', ...more]);
+  expect(await adopt()).toContain('two different people');
+  expect(await adopt()).toContain('two different people');
+  expect(await adopt('--as=second')).not.toContain('two different people');
+  await expect.poll(unapproved('app', namespace)).toBe('AllApproved');
+  await cluster.admin.delete(APPROVAL_POLICY, policy.metadata);
+});
+
+test('many applications are adopted at once, and each approval is in force when the command ends', async () => {
+  const namespace = await newNamespace();
+  const names = Array.from({ length: 20 }, (_, n) => `app-${n}`);
+  await Promise.all(names.map((name) => create(appIn(namespace, [pods], name))));
+  expect(await succeeds(['adopt', '-n', namespace, '--yes'])).toContain('and 15 more');
+  const approvals = await cluster.admin.list(PERMISSION_APPROVAL, { namespace });
+  expect(approvals.map(({ status }) => status.phase)).toEqual(names.map(() => 'InForce'));
+});
+
+test('an adopted request that turns to Grant mode is granted what it asks then, and not what was adopted', async () => {
+  const namespace = await newNamespace();
+  await create(appIn(namespace, [pods, secrets]));
+  await succeeds(['adopt', '-n', namespace, '--yes']);
+  const ref = { name: 'app', namespace };
+  await cluster.admin.delete(ROLE_BINDING, ref);
+  await cluster.admin.patch(PERMISSION_REQUEST, ref, { spec: { mode: 'Grant', ...here(pods) } });
+  const can = (resource) => cluster.can(account('app', namespace), 'get', resource, namespace);
+  await expect.poll(async () => (await requestOf('app', namespace)).status.observedGeneration).toBe(2);
+  await expect.poll(() => can('pods')).toBe(true);
+  expect(await can('secrets')).toBe(false);
 });
 
 test('--guard warn never weakens a namespace that is enforced', async () => {

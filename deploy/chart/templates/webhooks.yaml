@@ -163,7 +163,9 @@ webhooks:
       - name: not-the-controller
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
       - name: changes-something
-        expression: request.operation == 'CREATE' || object.spec.?permissions != oldObject.spec.?permissions || object.spec.?clusterPermissions != oldObject.spec.?clusterPermissions || object.spec.?features != oldObject.spec.?features
+        expression: request.operation == 'CREATE' || object.spec.?permissions != oldObject.spec.?permissions || object.spec.?clusterPermissions != oldObject.spec.?clusterPermissions || object.spec.?features != oldObject.spec.?features || object.spec.?mode != oldObject.spec.?mode
+      - name: has-something-to-do
+        expression: object.spec.?mode.orValue('') != 'Guard'
   - name: rejections.kube-remit.io
     admissionReviewVersions:
       - v1
@@ -408,7 +410,9 @@ webhooks:
       - name: not-the-controller
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:remit'
       - name: changes-something
-        expression: request.operation == 'CREATE' || object.spec.?permissions != oldObject.spec.?permissions || object.spec.?clusterPermissions != oldObject.spec.?clusterPermissions || object.spec.?features != oldObject.spec.?features
+        expression: request.operation == 'CREATE' || object.spec.?permissions != oldObject.spec.?permissions || object.spec.?clusterPermissions != oldObject.spec.?clusterPermissions || object.spec.?features != oldObject.spec.?features || object.spec.?mode != oldObject.spec.?mode
+      - name: has-something-to-do
+        expression: object.spec.?mode.orValue('') != 'Guard'
   - name: rejections.kube-remit.io
     admissionReviewVersions:
       - v1

@@ -111,7 +111,10 @@ export class RequestReporter {
   writeStatus(request: PermissionRequest, states: ConditionState[], fields: object): Action | undefined {
     const write = setStatus(this.#context, this.#context.caches.requests, request, states, fields);
     const { holds: isReady, reason, message } = states[0]!;
-    if (!write || conditionOf(request)?.reason === reason) return write;
+    const before = conditionOf(request)?.reason;
+    // An adopted request is Ready from the start, and its approval has an event that says so.
+    const isNews = before ? before !== reason : !(isReady && request.spec.mode === 'Guard');
+    if (!write || !isNews) return write;
     return async () => {
       await write();
       this.#context.events(request, reason, message, isReady ? 'Normal' : 'Warning');
@@ -144,9 +147,11 @@ export class RequestReporter {
     const summarize = (set?: PermissionSet): Headline | undefined =>
       set && headline(set, home, (name) => untracked(() => this.#cluster.clusterRoleRules(name)));
     const [missing, removed] = [summarize(missingSet), summarize(removedSet)];
-    const granted = (request.spec.mode ?? 'Grant') === 'Grant' ? grantedEntries(part, home) : undefined;
+    // Where an installer writes the RBAC, no revision keeps any access, so the plan needs no copy of one.
+    const grants = (request.spec.mode ?? 'Grant') === 'Grant';
+    const kept = grants ? { ...part.history, granted: grantedEntries(part, home) } : { feature: part.feature };
     const spec = fittedPlan(
-      { ...part.history, description: part.description, missing: missingSet, removed: removedSet, granted },
+      { ...kept, description: part.description, missing: missingSet, removed: removedSet },
       MAX_STORED_BYTES,
     );
     const isPending = part.phase === 'Pending';

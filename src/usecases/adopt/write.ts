@@ -1,14 +1,16 @@
 // The second step of adopting: an approval for each application, and a request that keeps it in view.
 import pLimit from 'p-limit';
-import { PERMISSION_REQUEST, type PermissionApproval } from '../../api/approval-kinds.js';
+import { PERMISSION_APPROVAL, PERMISSION_REQUEST, type PermissionApproval } from '../../api/approval-kinds.js';
+import { keyOf } from '../../api/objects.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import type { Adoption, AdoptionResult } from '../../model/adoption.js';
 import { consentTo, type Consent } from '../../model/decision.js';
 import { isEmptySet, joinSets } from '../../model/entries.js';
 import { adoptionReason } from '../../report/adoption-report.js';
 import { RemitError } from '../../util/errors.js';
-import { awaitApplication } from '../application.js';
+import { awaitApplication, type AppRef } from '../application.js';
 import { awaitAccepted, createApproval, refusalOf } from '../decisions.js';
+import { withSeconded } from '../people/seconded.js';
 import { requestFor } from '../status.js';
 
 const AT_ONCE = 16;
@@ -22,9 +24,9 @@ const consentFor = (adoption: Adoption, reason?: string): Consent => ({
 });
 
 /** One application's refusal does not stop the others, but a cluster that is out of reach stops them all. */
-function forEach(
-  adoptions: readonly Adoption[],
-  work: (adoption: Adoption) => Promise<Partial<AdoptionResult>>,
+function forEach<Item extends AppRef>(
+  adoptions: readonly Item[],
+  work: (adoption: Item) => Promise<Partial<AdoptionResult>>,
 ): Promise<AdoptionResult[]> {
   const limit = pLimit(AT_ONCE);
   return limit.map(adoptions, async (adoption) => {
@@ -53,18 +55,32 @@ export async function adoptAll(
   adoptions: readonly Adoption[],
   reason?: string,
 ): Promise<AdoptionResult[]> {
-  const created = new Map<Adoption, PermissionApproval>();
+  const created = new Map<string, PermissionApproval>();
   const written = await forEach(adoptions, async (adoption) => {
-    if (needsApproval(adoption))
-      created.set(adoption, await createApproval(client, adoption, consentFor(adoption, reason)));
+    const approval = needsApproval(adoption) && (await createApproval(client, adoption, consentFor(adoption, reason)));
     if (!adoption.hasStandIn) await keepInView(client, adoption);
+    if (approval) created.set(keyOf(adoption), approval);
     return {};
   });
-  const checked = await forEach(adoptions, async (adoption) => {
-    const approval = created.has(adoption) ? await awaitAccepted(client, created.get(adoption)!) : undefined;
-    return { approval: approval?.metadata.name, needsSecond: approval?.status?.needsSecond };
+  const listed = await listAgain(client, [...created.values()]);
+  const results = await forEach(written, async (result) => {
+    const approval = created.get(keyOf(result));
+    if (!approval) return result;
+    const { metadata, status } = await awaitAccepted(client, listed.get(approval.metadata.uid) ?? approval);
+    return { approval: metadata.name, needsSecond: status?.needsSecond };
   });
-  return written.map((result, at) => (result.problem === undefined ? checked[at]! : result));
+  return withSeconded(client, results);
+}
+
+/** By uid. One list takes the place of a read for each, since the controller has checked most of them by now. */
+async function listAgain(
+  client: KubeClient,
+  approvals: readonly PermissionApproval[],
+): Promise<Map<string | undefined, PermissionApproval>> {
+  if (approvals.length <= AT_ONCE) return new Map();
+  const [namespace, another] = new Set(approvals.map(({ metadata }) => metadata.namespace));
+  const listed = await client.list(PERMISSION_APPROVAL, { namespace: another ? undefined : namespace });
+  return new Map(listed.map((approval) => [approval.metadata.uid, approval]));
 }
 
 /** The request lists what the application holds, so that its accounts are still known once the approval is revoked. */
