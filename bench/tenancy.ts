@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING } from '../src/api/objects.js';
 import { ORGANIZATION, PROJECT } from '../src/api/tenancy-kinds.js';
 import { KINDS } from '../src/controller/runtime/caches.js';
@@ -13,6 +14,7 @@ import {
   compare,
   compareMemory,
   inParallel,
+  median,
   medianOf,
   processTimes,
   range,
@@ -75,7 +77,6 @@ async function oneOrganization(cluster, bare) {
   const { apiVersion, kind, spec } = await template(org, [PODS, SECRETS]);
   const narrower = join(scratch, 'narrower.yaml');
   writeFileSync(narrower, yaml({ apiVersion, kind, metadata: { name: org.name }, spec: { ...spec, rules: [PODS] } }));
-  const app = await cluster.application(here(PODS));
   const kubectl = await pinnedTool('kubectl');
   const settle = () => cluster.controller.settle(500);
   let made = 0;
@@ -101,12 +102,17 @@ async function oneOrganization(cluster, bare) {
       );
     });
 
-  const approval = await app.approve(here(PODS));
-  await app.ready();
+  const approved = await inParallel(range(5), async () => {
+    const app = await cluster.application(here(PODS));
+    const approval = await app.approve(here(PODS));
+    await app.ready();
+    return { app, approval };
+  });
   await settle();
-  const revocation = new Promise((resolve) => setTimeout(resolve, 1500)).then(() =>
-    timed(async () => (await app.revoke(approval), until(async () => !(await app.can('get', 'pods')), 5))),
-  );
+  const revocations = approved.map(async ({ app, approval }, turn) => {
+    await sleep(1000 + 750 * turn);
+    return timed(async () => (await app.revoke(approval), until(async () => !(await app.can('get', 'pods')), 5)));
+  });
   compare(
     'onboarding, until all are Ready',
     projects(1000),
@@ -114,7 +120,8 @@ async function oneOrganization(cluster, bare) {
     ['the same writes, bare', bare.onboarding],
     1.5,
   );
-  compare('a revocation during that', projects(1000), await revocation, ['1,000 bare PUTs', bare.puts], { ms: 1000 });
+  const revoking = median(await Promise.all(revocations));
+  compare('a revocation during that', projects(1000), revoking, ['1,000 bare PUTs', bare.puts], { ms: 1000 });
 
   const spreading = await medianOf(3, async (run) => {
     const name = run === 2 ? 'dev' : `trial${run}`;

@@ -1,5 +1,6 @@
 import type { Permissions } from '../model/unresolved.js';
 import * as z from 'zod';
+import { PERMISSION_REQUEST_DEFINITION } from '../api/approval-definitions.js';
 import { PERMISSION_REQUEST, type PermissionRequest } from '../api/approval-kinds.js';
 import { GROUP } from '../api/names.js';
 import { permissionsOf } from '../model/entries.js';
@@ -10,7 +11,7 @@ import { unite } from './parts.js';
 
 const requestSchema = z.object({
   metadata: z.object({ namespace: z.string().optional() }),
-  spec: PERMISSION_REQUEST.spec,
+  spec: PERMISSION_REQUEST_DEFINITION.spec,
 });
 
 /** The API server drops a null field before it checks an object, and templates leave many. Lines are kept. */

@@ -1,14 +1,13 @@
 import * as z from 'zod';
 import { API_VERSION, GROUP, LABELS } from './names.js';
-import { CRD, kindOf, typeMetaOf, type Kind, type KubeObject } from './objects.js';
+import { CRD, typeMetaOf, type Kind, type KubeObject } from './objects.js';
+import { ownKind } from './own-kinds.js';
 import type { CelRule } from './permission-schema.js';
 
 interface Description<Spec extends z.ZodType, Status extends z.ZodType> {
+  /** One of `OWN_KINDS`. */
   kind: string;
-  /** If it is not the kind with an s. */
-  plural?: string;
   shortName: string;
-  namespaced: boolean;
   description: string;
   spec: Spec;
   status?: Status;
@@ -36,8 +35,7 @@ export type ObjectOf<K extends Kind> = NonNullable<K['type']>;
 export function define<Spec extends z.ZodType, Status extends z.ZodType>(
   description: Description<Spec, Status>,
 ): Definition<Spec, Status> {
-  const { kind, namespaced, plural = `${kind.toLowerCase()}s` } = description;
-  return { ...description, ...kindOf(API_VERSION, kind, plural, namespaced) };
+  return { ...description, ...ownKind(description.kind) };
 }
 
 export const condition = z.strictObject({

@@ -37,3 +37,6 @@ export const BUDGETS = {
   /** For one Verify request, and for one call of a webhook. */
   accessReviews: 20_000,
 };
+
+/** The characters of a reason that a person gives. */
+export const MAX_REASON = 1024;

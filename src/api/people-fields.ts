@@ -1,9 +1,8 @@
 // What people write on a request: their own timed access, and their reasons for saying no.
 import * as z from 'zod';
-import { API_LIMITS } from './limits.js';
-import { dnsLabel } from './permission-schema.js';
+import { API_LIMITS, MAX_REASON } from './limits.js';
+import { dnsLabel, permissionSet } from './permission-schema.js';
 
-export const MAX_REASON = 1024;
 export const MAX_USER_NAME = 512;
 
 export const span = z
@@ -54,6 +53,9 @@ export const peopleRequestFields = {
     .optional()
     .describe('Written by remit decline: who declined each feature, and why.'),
 };
+
+/** What the webhook reads of a request for timed access. */
+export const accessSpec = permissionSet.loose().extend({ access: peopleRequestFields.access.unwrap() });
 
 export const peopleRequestChecks = [
   {

@@ -12,7 +12,7 @@ import {
   type Webhook,
   type WebhookConfiguration,
 } from './names.js';
-import { USER_ROLES } from './permissions.js';
+import { USER_ROLES } from './user-roles.js';
 import { CHANGES_REMIT_LABELS } from './policies.js';
 
 export const GUARD_TIMEOUT_SECONDS = 10;

@@ -38,3 +38,11 @@ export function linkTo(consoleUrl: string, { event, namespace, request, feature,
     : ['applications', namespace, request];
   return `${consoleUrl.replace(/\/+$/, '')}/#/${route.map(encodeURIComponent).join('/')}`;
 }
+
+const matches = (pattern: string, namespace: string): boolean =>
+  pattern.endsWith('*') ? namespace.startsWith(pattern.slice(0, -1)) : namespace === pattern;
+
+export const wants = (
+  { events, namespaces }: { events?: NoticeEvent[]; namespaces?: string[] },
+  { event, namespace }: Pick<Notice, 'event' | 'namespace'>,
+): boolean => (events?.includes(event) ?? true) && (namespaces?.some((pattern) => matches(pattern, namespace)) ?? true);

@@ -1,4 +1,4 @@
-import { MAX_REASON } from '../api/people-fields.js';
+import { MAX_REASON } from '../api/limits.js';
 import { RemitError } from '../util/errors.js';
 
 export function checkReason(reason: string | undefined, isRequired = false): void {

@@ -1,7 +1,7 @@
 // A deletion carries no text, so the reason for a revocation is put on the approval just before.
 import { ANNOTATIONS } from '../api/names.js';
 import type { ObjectMeta } from '../api/objects.js';
-import { MAX_REASON } from '../api/people-fields.js';
+import { MAX_REASON } from '../api/limits.js';
 
 export interface StatedReason {
   by: string;

@@ -1,5 +1,6 @@
 // What a change to templates or Organizations would do, worked out by the controller's own model.
 import * as z from 'zod';
+import { DEFINITIONS } from '../api/definitions.js';
 import { keyOf, type Kind, type KubeObject } from '../api/objects.js';
 import { ORGANIZATION, ORGANIZATION_ROLE_TEMPLATE, PROJECT_ROLE_TEMPLATE } from '../api/tenancy-kinds.js';
 import { KINDS, type Feeds } from '../controller/runtime/caches.js';
@@ -71,7 +72,14 @@ async function effectsOf(
     const owners =
       kind === ORGANIZATION ? (after.get(key) as { spec?: { owners?: unknown } } | undefined)?.spec?.owners : undefined;
     const spec = owners ? { owners, ...(manifest.object.spec as object) } : manifest.object.spec;
-    after.set(key, { ...stated, ...validate(z.object({ spec: kind.spec }), { spec }, manifest.locate) });
+    after.set(key, {
+      ...stated,
+      ...validate(
+        z.object({ spec: DEFINITIONS.find((each) => each.kind === kind.kind)!.spec }),
+        { spec },
+        manifest.locate,
+      ),
+    });
   }
 
   const [was, willBe] = [holdingsOf(before), holdingsOf([...after.values()])];

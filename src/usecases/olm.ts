@@ -3,7 +3,7 @@ import { CLUSTER_ROLE } from '../api/objects.js';
 import type { DerivedRequest } from '../controller/olm/derive.js';
 import { CSV, INSTALL_PLAN, isWaiting, NOT_COPIED, OPERATOR_GROUP } from '../controller/olm/kinds.js';
 import { requestOfInstalled } from '../controller/olm/plan-requests.js';
-import { placementIn } from '../controller/olm/read-plan.js';
+import { placementIn } from '../controller/olm/placement.js';
 import { ignoring, type KubeClient } from '../kube/client.js';
 import { describeGatedPlan, type GatedPlan } from '../report/olm.js';
 import { RemitError } from '../util/errors.js';

@@ -158,7 +158,7 @@ beforeAll(async () => {
 
 describe('a backup', () => {
   test('with partial rights fails, and leaves no file', async () => {
-    const kinds = DEFINITIONS.filter((kind) => kind !== PERMISSION_CEILING).map(({ plural }) => plural);
+    const kinds = DEFINITIONS.filter((kind) => kind.kind !== PERMISSION_CEILING.kind).map(({ plural }) => plural);
     await source.give('reader', [
       rule('list', kinds.join(' '), REMIT_GROUP),
       rule('list', 'namespaces'),

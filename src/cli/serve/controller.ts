@@ -33,6 +33,8 @@ export function runControllerCommand(flags: ControllerFlags): Promise<void> {
   return withCluster(flags, (client, current) => {
     // By default V8 lets the heap grow to several times what is live, which a pod's memory request would have to cover.
     setFlagsFromString('--heap-growing-percent=20');
+    // The image keeps the young generation so small that sharing its collection among threads only costs more.
+    setFlagsFromString('--no-parallel-scavenge');
     const namespace = flags.namespace ?? (client.endpoint.isPod ? current : DEFAULT_NAMESPACE);
     return runController(
       client,

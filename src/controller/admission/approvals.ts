@@ -3,10 +3,10 @@ import type { PermissionApproval } from '../../api/approval-kinds.js';
 import { API_LIMITS } from '../../api/limits.js';
 import { STAMP_KEYS } from '../../api/names.js';
 import type { ObjectMeta } from '../../api/objects.js';
-import { approvalSpec } from '../../api/permission-schema.js';
 import type { KubeClient } from '../../kube/client.js';
 import { expiryOf } from '../../model/approval.js';
 import { entriesOf, ruleCount, type ScopedEntry } from '../../model/entries.js';
+import type { Lack } from '../../model/lack.js';
 import { isUrlRule, on, type PolicyRule } from '../../rbac/rule.js';
 import { RBAC_GROUP } from '../../rbac/verbs.js';
 import { ownRole } from '../../report/policy-messages.js';
@@ -35,6 +35,19 @@ const withStamp = ({ metadata }: PermissionApproval, stamp: [string, string][]):
 function neededFor({ entry: { rules = [], clusterRole }, scope }: ScopedEntry): PolicyRule[] {
   if (clusterRole) return [on(RBAC_GROUP, ['clusterroles'], ['bind'], clusterRole)];
   return scope.kind === 'cluster' ? rules : rules.filter((rule) => !isUrlRule(rule));
+}
+
+/** Cluster-wide entries are asked about first, since the answer often settles those in namespaces too. */
+async function lackingFor(entries: readonly ScopedEntry[], author: Author, until: number): Promise<Lack[]> {
+  const wide = await Promise.all(
+    entries.flatMap((each) => (each.scope.kind === 'namespaces' ? [] : author.lacks(neededFor(each), [null], until))),
+  );
+  const local = await Promise.all(
+    entries.flatMap((each) =>
+      each.scope.kind === 'namespaces' ? author.lacks(neededFor(each), each.scope.names, until) : [],
+    ),
+  );
+  return [...local, ...wide].flat();
 }
 
 /**
@@ -67,7 +80,8 @@ export function admitApproval(
   return async ({ object, old, dryRun, author, compute }) => {
     if (old) return allow(withStamp(object, Object.entries(old.metadata.annotations ?? {}).filter(isStampKey)));
 
-    // A mutating webhook runs before the schema is checked.
+    // A mutating webhook runs before the schema is checked. Loading it only now spares every start.
+    const { approvalSpec } = await import('../../api/permission-schema.js');
     const spec = await compute(() => validate(approvalSpec, object.spec, () => ({ file: 'spec' })));
     if (ruleCount([spec]) > API_LIMITS.rules) return deny(describeUnservable(object.kind, { kind: 'too-many-rules' }));
     const home = object.metadata.namespace!;
@@ -76,12 +90,7 @@ export function admitApproval(
     const terms = await compute(() => permittedTerms(model, approving, asked));
     const until = Math.min(expiryOf(terms), Number.MAX_SAFE_INTEGER);
     const entries = entriesOf(spec, home);
-    const lacks = await Promise.all(
-      entries.map((scoped) =>
-        author.lacks(neededFor(scoped), scoped.scope.kind === 'namespaces' ? scoped.scope.names : [null], until),
-      ),
-    );
-    const decision = unlessLacking(lacks.flat(), lacksApproval(author.name));
+    const decision = unlessLacking(await lackingFor(entries, author, until), lacksApproval(author.name));
     if (!decision.allowed) return decision;
     const role = await selfApprovedRole(model, entries, author, until);
     if (role) return deny(ownRole(author.name, role));

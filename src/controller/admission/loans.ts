@@ -4,7 +4,7 @@ import { roleKeyOf, subjectsOfBinding } from '../../api/rbac-builders.js';
 import type { PolicyRule, Rules } from '../../rbac/rule.js';
 import { aggregationLabel, subjectKey, USER_FACING_ROLES } from '../../rbac/subject.js';
 import type { Caches } from '../runtime/caches.js';
-import { ALL, Index } from '../runtime/tracking.js';
+import { ALL, Index, replaying } from '../runtime/tracking.js';
 import { type RbacObject } from '../writer/store.js';
 
 /** Longer than a webhook may take, and than any authorizer takes to notice a change. */
@@ -24,7 +24,7 @@ export interface Loan {
  */
 export class Loans {
   readonly #caches: Caches;
-  readonly #bindings: Index<BindingObject, BindingObject>[];
+  readonly #bindings: Index<BindingObject, BindingObject>;
   readonly #aggregated: Index<RoleObject, RoleObject>;
   /** Earlier versions, by the subject that they bound or the role that they were. */
   readonly #earlier = new Map<string, Set<RbacObject>>();
@@ -35,9 +35,7 @@ export class Loans {
       requestOf(binding) ? subjectsOfBinding(binding).map(subjectKey) : [];
     const aggregatedKeys = (role: RoleObject): string[] => (requestOf(role) && aggregationTarget(role) ? [ALL] : []);
     const bindings = [caches.roleBindings, caches.clusterRoleBindings];
-    this.#bindings = bindings.map(
-      (cache) => new Index(cache, bindingKeys, (binding) => binding, { isSame: Object.is }),
-    );
+    this.#bindings = new Index(replaying(...bindings), bindingKeys, (binding) => binding, { isSame: Object.is });
     this.#aggregated = new Index(caches.clusterRoles, aggregatedKeys, (role) => role, { isSame: Object.is });
     for (const cache of bindings) cache.subscribe((before) => before && this.#remember(before, bindingKeys(before)));
     for (const cache of [caches.roles, caches.clusterRoles])
@@ -50,7 +48,7 @@ export class Loans {
   /** What is bound to any of these subject keys. */
   boundTo(identities: Iterable<string>): Loan[] {
     const bindings = [...identities].flatMap((key) => [
-      ...this.#bindings.flatMap((index) => index.all(key)),
+      ...this.#bindings.all(key),
       ...(this.#earlier.get(key) ?? []),
     ]) as BindingObject[];
     return bindings.map((binding) => ({

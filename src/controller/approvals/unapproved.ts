@@ -20,10 +20,10 @@ import { unapprovedCondition, unapprovedNotChecked } from '../../report/guard-re
 import { headline } from '../../report/request-conditions.js';
 import { append, groupBy, uniqueBy } from '../../util/collections.js';
 import { RemitError } from '../../util/errors.js';
-import { isRemits, nativeRbac, replaying } from '../guard/native-rbac.js';
+import { isRemits, nativeRbac } from '../guard/native-rbac.js';
 import type { Context } from '../runtime/context.js';
 import { isOverBudget } from '../runtime/storage-budgets.js';
-import { Index } from '../runtime/tracking.js';
+import { Index, replaying } from '../runtime/tracking.js';
 import type { ApprovalModel } from './model.js';
 
 export interface UnapprovedStatus {
@@ -47,6 +47,7 @@ const isPassedOver = (binding: BindingObject): boolean =>
 
 /** The requests that a binding's marks make it part of, one in the namespace of each account that it names. */
 function applicationsOf(binding: BindingObject): string[] {
+  if (ownerOf(binding)) return [];
   const origin = originOf(binding.metadata);
   if (!origin.application) return [];
   return subjectsOfBinding(binding).flatMap(({ namespace }) =>

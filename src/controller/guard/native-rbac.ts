@@ -1,14 +1,13 @@
 import { RBAC_PREFIX } from '../../api/names.js';
-import type { BindingObject, KubeObject, RoleObject } from '../../api/objects.js';
+import type { BindingObject, RoleObject } from '../../api/objects.js';
 import { roleKeyOf, subjectsOfBinding } from '../../api/rbac-builders.js';
-import type { Informer } from '../../kube/informer.js';
 import { withAggregated } from '../../rbac/aggregation.js';
 import { newBudget } from '../../rbac/budget.js';
 import { grantKey } from '../../rbac/grant.js';
 import type { Rules } from '../../rbac/rule.js';
 import { subjectKey, type Subject } from '../../rbac/subject.js';
 import type { Caches } from '../runtime/caches.js';
-import { ALL, Index, untracked, type Feed } from '../runtime/tracking.js';
+import { ALL, Index, replaying } from '../runtime/tracking.js';
 import { holdersOf, roleVersion, type RoleVersion } from './rbac-versions.js';
 
 /** What one stored binding gives a subject. */
@@ -24,35 +23,25 @@ const NO_RULES: Rules = [];
 
 export const isRemits = (name: string): boolean => name.startsWith(RBAC_PREFIX);
 
-/** A feed that starts with what the caches hold already, so that an index costs nothing until it is needed. */
-export const replaying = <T extends KubeObject>(...informers: Informer<T>[]): Feed<T> => ({
-  subscribe(listener) {
-    for (const informer of informers) {
-      for (const object of untracked(() => informer.values())) listener(undefined, object);
-      informer.subscribe(listener);
-    }
-  },
-});
-
 /** Tracked reads of what stored RBAC gives. Remit's own objects never count, or a native copy would outlive them. */
 export class NativeRbac {
   readonly #caches: Caches;
-  #bindings: Index<BindingObject, BindingObject> | undefined;
-  #clusterRoles: Index<RoleObject, RoleVersion> | undefined;
+  readonly #bindings: Index<BindingObject, BindingObject>;
+  readonly #clusterRoles: Index<RoleObject, RoleVersion>;
 
   constructor(caches: Caches) {
     this.#caches = caches;
+    const bindings = replaying(caches.roleBindings, caches.clusterRoleBindings);
+    this.#bindings = new Index(bindings, keysOfBinding, (binding) => binding, { isSame: Object.is });
+    this.#clusterRoles = new Index(
+      replaying(caches.clusterRoles),
+      ({ metadata }) => (isRemits(metadata.name) ? [] : [ALL]),
+      roleVersion,
+    );
   }
 
   /** What a subject and its groups hold: everywhere, or only what holds in one namespace, or cluster-wide for null. */
   holdingsOf(subject: Subject, namespace?: string | null): Holding[] {
-    const { roleBindings, clusterRoleBindings } = this.#caches;
-    const index = (this.#bindings ??= new Index(
-      replaying(roleBindings, clusterRoleBindings),
-      keysOfBinding,
-      (binding) => binding,
-      { isSame: Object.is },
-    ));
     const keysOf = (holder: Subject): string[] =>
       namespace === undefined
         ? [`${subjectKey(holder)}*`]
@@ -61,7 +50,7 @@ export class NativeRbac {
     const rulesOf = (key: string): Rules => known.get(key) ?? known.set(key, this.rulesOf(key)).get(key)!;
     return holdersOf(subject).flatMap((holder) =>
       keysOf(holder)
-        .flatMap((key) => index.all(key))
+        .flatMap((key) => this.#bindings.all(key))
         .map((binding) => ({
           binding,
           holder,
@@ -81,11 +70,6 @@ export class NativeRbac {
   }
 
   clusterRoles(): RoleVersion[] {
-    this.#clusterRoles ??= new Index(
-      replaying(this.#caches.clusterRoles),
-      ({ metadata }) => (isRemits(metadata.name) ? [] : [ALL]),
-      roleVersion,
-    );
     return this.#clusterRoles.all(ALL);
   }
 }

@@ -3,9 +3,9 @@ import { roleKeyOf, subjectsOfBinding } from '../../api/rbac-builders.js';
 import type { Informer } from '../../kube/informer.js';
 import type { Caches } from '../runtime/caches.js';
 import { isOverBudget } from '../runtime/storage-budgets.js';
-import { ALL, Index } from '../runtime/tracking.js';
+import { ALL, Index, replaying } from '../runtime/tracking.js';
 import type { GuardedNamespaces } from './guarded.js';
-import { isRemits, replaying } from './native-rbac.js';
+import { isRemits } from './native-rbac.js';
 import { accountsIn, EVERY_NAMESPACE, nameOfKey, roleVersion, type RoleVersion } from './rbac-versions.js';
 
 export const RBAC_CACHES = {
@@ -47,6 +47,8 @@ export class StoredRbac {
     this.#byRole = new Index(replaying(caches.roleBindings, caches.clusterRoleBindings), keysByRole, (each) => each, {
       isSame: Object.is,
     });
+    // Reading it builds it, which the first guarded write should not have to wait for.
+    this.#byRole.count(ALL);
     this.#aggregators = new Index(
       replaying(caches.clusterRoles),
       ({ aggregationRule }) => (aggregationRule ? [ALL] : []),

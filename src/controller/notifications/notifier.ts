@@ -2,13 +2,13 @@ import { Counter } from 'prom-client';
 import { SECRET, type DataObject } from '../../api/objects.js';
 import { NAMES } from '../../deploy/names.js';
 import { Informer } from '../../kube/informer.js';
-import { linkTo, type Notice } from '../../model/notice.js';
+import { linkTo, wants, type Notice } from '../../model/notice.js';
 import { noticeText } from '../../report/notice-text.js';
 import { accountOfNamespace } from '../runtime/accounts.js';
 import type { Context } from '../runtime/context.js';
 import { Tracked } from '../runtime/tracking.js';
 import { Outbox, type Outcome } from './outbox.js';
-import { readReceivers, wants, type Receiver } from './receivers.js';
+import type { Reading, Receiver } from './receivers.js';
 
 /** Follows the admin's Secret, and hands each notice to the receivers that want it. */
 export class Notifier {
@@ -19,6 +19,7 @@ export class Notifier {
   readonly #outboxes = new Map<string, Outbox>();
   readonly #receivers = new Tracked<Receiver[]>();
   readonly #outcomes: Counter;
+  #configured = Promise.resolve();
 
   constructor(context: Context, consoleUrl: string | undefined) {
     const { client, namespace, log, metrics } = context;
@@ -34,16 +35,20 @@ export class Notifier {
       fieldSelector: `metadata.name=${NAMES.notifications}`,
       onError: (error) => log.warn({ error: String(error) }, 'receivers not watched'),
     });
-    this.#secrets.subscribe((_before, after) => this.#configure(after));
+    this.#secrets.subscribe((_before, after) => {
+      // Most clusters have no receivers, and start sooner without their schema.
+      this.#configured = import('./receivers.js').then(({ readReceivers }) => this.#configure(readReceivers(after)));
+    });
   }
 
   get synced(): Promise<void> {
-    return this.#secrets.synced;
+    return this.#secrets.synced.then(() => this.#configured);
   }
 
   async run(signal: AbortSignal): Promise<void> {
     await this.#secrets.run(signal);
-    this.#configure(undefined);
+    await this.#configured;
+    this.#configure([]);
   }
 
   /** A reconciler that asks is woken when the receivers change. */
@@ -59,8 +64,8 @@ export class Notifier {
     for (const outbox of outboxes) outbox.add(accountOfNamespace(notice.namespace), body);
   }
 
-  #configure(secret: DataObject | undefined): void {
-    const receivers = readReceivers(secret).flatMap((reading) => {
+  #configure(readings: readonly Reading[]): void {
+    const receivers = readings.flatMap((reading) => {
       if ('receiver' in reading) return [reading.receiver];
       this.#outcomes.inc({ receiver: reading.name, result: 'invalid' });
       this.#context.log.error({ receiver: reading.name, problem: reading.problem }, 'receiver left out');

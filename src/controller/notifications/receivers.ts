@@ -2,7 +2,7 @@
 import { load } from 'js-yaml';
 import * as z from 'zod';
 import type { DataObject } from '../../api/objects.js';
-import { NOTICE_EVENTS, type Notice } from '../../model/notice.js';
+import { NOTICE_EVENTS } from '../../model/notice.js';
 
 const receiverSchema = z.strictObject({
   url: z.url({ protocol: /^https?$/ }),
@@ -37,11 +37,3 @@ export const readReceivers = (secret: DataObject | undefined): Reading[] =>
   Object.entries(secret?.data ?? {}).map(([name, value]) =>
     readReceiver(name, Buffer.from(value, 'base64').toString().trim()),
   );
-
-const matches = (pattern: string, namespace: string): boolean =>
-  pattern.endsWith('*') ? namespace.startsWith(pattern.slice(0, -1)) : namespace === pattern;
-
-export const wants = (
-  { events, namespaces }: Receiver,
-  { event, namespace }: Pick<Notice, 'event' | 'namespace'>,
-): boolean => (events?.includes(event) ?? true) && (namespaces?.some((pattern) => matches(pattern, namespace)) ?? true);

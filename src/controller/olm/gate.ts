@@ -13,7 +13,7 @@ import { attemptOf, type DerivedRequest } from './derive.js';
 import { holdBundle } from './held-bundles.js';
 import { INSTALL_PLAN, isWaiting, type InstallPlan } from './kinds.js';
 import { GATE_LIMITS } from './limits.js';
-import { isPassing, requestsOfPlan } from './plan-requests.js';
+import { isPassing } from './failures.js';
 import { bundlesOf } from './steps.js';
 import type { CachedPlan } from './slim.js';
 import type { OlmView } from './view.js';
@@ -156,6 +156,8 @@ export class Gate {
     let reading: Reading;
     try {
       const surroundings = await this.#olm.readSurroundings(namespace);
+      // Most clusters have no OLM, and start sooner without the code that reads bundles.
+      const { requestsOfPlan } = await import('./plan-requests.js');
       const requests = await requestsOfPlan(surroundings, live, (name) => this.#olm.readCsvs(namespace, name));
       reading = { basis, requests, failures: 0, staleAt: Date.now() + REREAD_MS.waiting };
     } catch (error) {

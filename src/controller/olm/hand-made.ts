@@ -13,12 +13,12 @@ import { byKey, Index } from '../runtime/tracking.js';
 import { requestVersion } from './derive.js';
 import { CSV, type Csv } from './kinds.js';
 import { GATE_LIMITS } from './limits.js';
-import { unlessUnreadable } from './plan-requests.js';
-import { packageOfCsv } from './read-plan.js';
+import { unlessUnreadable } from './failures.js';
 import type { OlmView } from './view.js';
 
 async function reportOn(csv: Csv): Promise<PermissionRequest['spec'] | undefined> {
   const namespace = csv.metadata.namespace!;
+  const { packageOfCsv } = await import('./read-plan.js');
   const pkg = await packageOfCsv(csv, { namespace, installMode: 'OwnNamespace', isImposed: true });
   const grants = pkg.grants.filter(({ subject }) => !isUserFacingRole(subject));
   const permissions = withinSteps(GATE_LIMITS.steps, () => toPermissionSet(grants, [], namespace));

@@ -7,7 +7,7 @@ import type { Context } from '../runtime/context.js';
 import { ensure } from '../runtime/objects.js';
 import { GONE, Reconciler } from '../runtime/reconciler.js';
 import { INSTALL_PLAN, isFinished, isWaiting } from './kinds.js';
-import { requestOfInstalled, unlessUnreadable } from './plan-requests.js';
+import { unlessUnreadable } from './failures.js';
 import type { OlmView } from './view.js';
 
 type Spec = PermissionRequest['spec'];
@@ -35,6 +35,7 @@ export function followInstalled(context: Context, model: ApprovalModel, olm: Olm
       .plansIn(namespace)
       .find(({ spec, digest }) => spec.approved && digest.csvs.includes(hashOf(csv.metadata.name)));
     const plan = madeIt && (await client.get(INSTALL_PLAN, madeIt.metadata));
+    const { requestOfInstalled } = await import('./plan-requests.js');
     return (await requestOfInstalled(await olm.readSurroundings(namespace), csv, plan)).spec;
   };
 

@@ -1,7 +1,7 @@
 // The requests that stand for a plan that waits, and for an operator that is installed.
 import type { Placement } from '../../analysis/olm/install-modes.js';
 import type { Package } from '../../analysis/package.js';
-import { ApiError, hasStatus, type KubeClient } from '../../kube/client.js';
+import type { KubeClient } from '../../kube/client.js';
 import { withinSteps } from '../../rbac/budget.js';
 import { subjectKey } from '../../rbac/subject.js';
 import type { Manifest } from '../../sources/manifest.js';
@@ -12,6 +12,7 @@ import type { Csv, InstallPlan } from './kinds.js';
 import { GATE_LIMITS } from './limits.js';
 import { LiveCluster } from './live-cluster.js';
 import { liveGains, newAccounts, type Change } from './live-gains.js';
+import { unlessUnreadable } from './failures.js';
 import { packageOfBundle, packageOfCsv, readInstallPlan } from './read-plan.js';
 import { Unpacker } from './unpack.js';
 
@@ -69,14 +70,3 @@ export async function requestOfInstalled(
   const pkg = bundle ? packageOfBundle(bundle, placement) : await packageOfCsv(csv, placement);
   return withinSteps(GATE_LIMITS.steps, () => deriveRequest(pkg, roleExists));
 }
-
-/** Whether trying again at once may help, as it does not when the fault lies in what was read. */
-export const isPassing = (error: unknown): boolean =>
-  error instanceof ApiError && !hasStatus(error, 400, 403, 404, 414, 422);
-
-export const unlessUnreadable =
-  <T>(fallback: T) =>
-  (error: unknown): T => {
-    if (isPassing(error) || !(error instanceof RemitError)) throw error;
-    return fallback;
-  };

@@ -7,28 +7,10 @@ import { isCsv, type Manifest } from '../../sources/manifest.js';
 import type { Source } from '../../sources/read.js';
 import { groupBy } from '../../util/collections.js';
 import { RemitError } from '../../util/errors.js';
-import type { Csv, InstallPlan, OperatorGroup, Step } from './kinds.js';
+import type { Csv, InstallPlan, Step } from './kinds.js';
 import { GATE_LIMITS } from './limits.js';
 import { bundlesOf, contentOf, titleOfStep } from './steps.js';
 import { NodeLimit, Unpacker } from './unpack.js';
-
-/** The install mode that the one OperatorGroup of a namespace asks for. */
-export function placementIn(namespace: string, groups: readonly Pick<OperatorGroup, 'spec'>[]): Placement {
-  if (groups.length !== 1)
-    throw new RemitError(
-      `namespace ${namespace} has ${groups.length > 1 ? 'several OperatorGroups' : 'no OperatorGroup'}, and OLM needs exactly one`,
-    );
-  const targets = [...new Set(groups[0]!.spec?.targetNamespaces)].sort();
-  const base = { namespace, isImposed: true };
-  // A selector may come to match any namespace, with no new plan to gate.
-  if (targets.length === 0 || targets.includes('')) return { ...base, installMode: 'AllNamespaces' };
-  if (targets.join() === namespace) return { ...base, installMode: 'OwnNamespace' };
-  return {
-    ...base,
-    installMode: targets.length === 1 ? 'SingleNamespace' : 'MultiNamespace',
-    targetNamespaces: targets,
-  };
-}
 
 export interface RoleName {
   kind: string;

@@ -9,7 +9,7 @@ import { byNamespace, Index, whileLive } from '../runtime/tracking.js';
 import { requestNameFor } from './derive.js';
 import { CSV, INSTALL_PLAN, isWaiting, NOT_COPIED, OPERATOR_GROUP, type Csv } from './kinds.js';
 import type { Surroundings } from './plan-requests.js';
-import { placementIn } from './read-plan.js';
+import { placementIn } from './placement.js';
 import { keepOnly, slimCsv, slimPlan, type CachedCsv, type CachedPlan } from './slim.js';
 
 const newestFirst = (a: KubeObject & { spec?: object }, b: KubeObject & { spec?: object }): number =>

@@ -1,8 +1,6 @@
 // What the webhooks check of what people ask, refuse and give themselves.
 import type { PermissionRequest } from '../../api/approval-kinds.js';
 import { parseDuration } from '../../api/duration.js';
-import { peopleRequestFields } from '../../api/people-fields.js';
-import { permissionSet } from '../../api/permission-schema.js';
 import { entriesOf, type ScopedEntry } from '../../model/entries.js';
 import { longestAccess } from '../../model/policy.js';
 import { EVERYTHING, isUrlRule, on } from '../../rbac/rule.js';
@@ -19,8 +17,6 @@ import type { Author } from '../admission/author.js';
 import { allow, deny, type Handler } from '../admission/decision.js';
 import type { ApprovalModel } from '../approvals/model.js';
 
-const accessSpec = permissionSet.loose().extend({ access: peopleRequestFields.access.unwrap() });
-
 const ANSWER_SLACK_MS = 60_000;
 const BE_ANYONE = on('', ['users'], ['impersonate']);
 
@@ -30,6 +26,7 @@ export function admitAccessRequest({ policies }: ApprovalModel): Handler<Permiss
     // An update gets here only if it changes the permissions, which are on record in the requester's name.
     if (old) return deny(ACCESS_IS_FIXED);
     // A mutating webhook runs before the schema is checked.
+    const { accessSpec } = await import('../../api/people-fields.js');
     const spec = await compute(() => validate(accessSpec, object.spec, () => ({ file: 'spec' })));
     const home = object.metadata.namespace!;
     const stated = spec.access.requester;

@@ -1,4 +1,4 @@
-import { ACCESS_DEFINITIONS } from '../../api/definitions.js';
+import { ACCESS_KINDS } from '../../api/own-kinds.js';
 import { GROUP, LABELS } from '../../api/names.js';
 import { CRD, type KubeObject } from '../../api/objects.js';
 import { ORGANIZATION } from '../../api/tenancy-kinds.js';
@@ -58,6 +58,6 @@ export class RemovalGuard {
         .map(({ metadata }) => [metadata.name, metadata.uid!]),
     );
     this.installation = live.get(`${ORGANIZATION.plural}.${GROUP}`)?.slice(0, 8) ?? this.installation;
-    return ACCESS_DEFINITIONS.map(({ plural }) => `${plural}.${GROUP}`).filter((name) => !live.has(name));
+    return ACCESS_KINDS.map(({ plural }) => `${plural}.${GROUP}`).filter((name) => !live.has(name));
   }
 }

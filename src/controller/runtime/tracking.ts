@@ -9,6 +9,8 @@ import { sameJson } from '../../util/collections.js';
 /** What an index follows: a cache, or a fixed set of objects. */
 export interface Feed<T> {
   subscribe(listener: Listener<T>): void;
+  /** A new listener is first told of all that is there. */
+  replays?: boolean;
 }
 
 export interface Reader {
@@ -104,6 +106,17 @@ export function track<T>(reader: Reader | undefined, plan: () => T): T {
 
 export const untracked = <T>(look: () => T): T => track(undefined, look);
 
+/** The objects of some caches, for an index that costs nothing until it is first read. */
+export const replaying = <T extends KubeObject>(...informers: Informer<T>[]): Feed<T> => ({
+  replays: true,
+  subscribe(listener) {
+    for (const informer of informers) {
+      for (const object of untracked(() => informer.values())) listener(undefined, object);
+      informer.subscribe(listener);
+    }
+  },
+});
+
 /** The key under which an index may file every object. */
 export const ALL = '';
 
@@ -120,24 +133,19 @@ export interface IndexOptions<View> {
  */
 export class Index<T extends KubeObject, View> {
   readonly #buckets = new Map<string, Bucket<View>>();
+  #begin: (() => void) | undefined;
 
   constructor(
-    informer: Feed<T>,
+    feed: Feed<T>,
     keysOf: (object: T) => readonly string[],
     viewOf: (object: T) => View,
     { isSame = sameJson, onChange = 'withdrawal', onArrival = 'ordinary' }: IndexOptions<View> = {},
   ) {
-    informer.subscribe((before, after) => {
-      const id = keyOf((after ?? before)!.metadata);
-      const keys = new Set(after && keysOf(after));
-      for (const key of before ? keysOf(before) : []) {
-        const bucket = keys.has(key) ? undefined : this.#buckets.get(key);
-        bucket?.delete(id);
-        bucket?.wake('withdrawal');
-        bucket?.dropIfUnused();
-      }
-      if (keys.size === 0) return;
-      const view = viewOf(after!);
+    const file: Listener<T> = (before, after) => {
+      const keys = after ? keysOf(after) : [];
+      if (before) this.#leave(before, keysOf(before), new Set(keys));
+      if (keys.length === 0) return;
+      const [id, view] = [keyOf(after!.metadata), viewOf(after!)];
       for (const key of keys) {
         const bucket = this.#buckets.get(key) ?? new Bucket(key, this.#buckets);
         const old = bucket.get(id);
@@ -145,11 +153,22 @@ export class Index<T extends KubeObject, View> {
         bucket.set(id, view);
         bucket.wake(old === undefined ? onArrival : onChange);
       }
-    });
+    };
+    if (feed.replays) this.#begin = () => feed.subscribe(file);
+    else feed.subscribe(file);
+  }
+
+  #leave({ metadata }: T, keys: readonly string[], kept: ReadonlySet<string>): void {
+    for (const key of keys) {
+      const bucket = kept.has(key) ? undefined : this.#buckets.get(key);
+      bucket?.delete(keyOf(metadata));
+      bucket?.wake('withdrawal');
+      bucket?.dropIfUnused();
+    }
   }
 
   all(key: string): View[] {
-    return read(this.#buckets, key)?.values() ?? [];
+    return this.#read(key)?.values() ?? [];
   }
 
   one(key: string): View | undefined {
@@ -157,7 +176,14 @@ export class Index<T extends KubeObject, View> {
   }
 
   count(key: string): number {
-    return read(this.#buckets, key)?.size ?? 0;
+    return this.#read(key)?.size ?? 0;
+  }
+
+  #read(key: string): Bucket<View> | undefined {
+    const begin = this.#begin;
+    this.#begin = undefined;
+    begin?.();
+    return read(this.#buckets, key);
   }
 }
 

@@ -9,7 +9,7 @@ import { nativeBindings } from '../../report/tenant-conditions.js';
 import { weakCache } from '../../util/collections.js';
 import type { Context } from '../runtime/context.js';
 import { isOverBudget } from '../runtime/storage-budgets.js';
-import { Index } from '../runtime/tracking.js';
+import { Index, replaying } from '../runtime/tracking.js';
 import { underCeiling, type CeilingCut } from './ceiling-cut.js';
 import { TenancyModel, tenantScopeOf } from './model.js';
 import type { OrganizationView } from './views.js';
@@ -20,7 +20,7 @@ export function nativeBindingCheck(
   model: TenancyModel,
 ): (organization: OrganizationView) => ConditionState {
   const bindings = new Index(
-    caches.roleBindings,
+    replaying(caches.roleBindings),
     (binding) =>
       ownerOf(binding) || !(binding.subjects?.length || isOverBudget(binding)) ? [] : [binding.metadata.namespace!],
     (binding) => ({ key: keyOf(binding.metadata), role: roleKeyOf(binding) }),

@@ -7,7 +7,7 @@ import { ApiError } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
 import { jsonBytes, KIB } from '../../util/size.js';
 import type { Context } from '../runtime/context.js';
-import { Index, untracked } from '../runtime/tracking.js';
+import { Index, replaying, untracked } from '../runtime/tracking.js';
 
 export type RbacObject = RoleObject | BindingObject;
 
@@ -43,12 +43,11 @@ export class RbacStore {
     this.#onForeignChange = onForeignChange;
     const { roles, clusterRoles, roleBindings, clusterRoleBindings } = context.caches;
     const byOwner = (object: KubeObject): string[] => [ownerOf(object)].filter((owner) => owner !== undefined);
-    this.#roles = [roles, clusterRoles].map((informer) => new Index(informer, byOwner, itself, same));
-    this.#bindings = [roleBindings, clusterRoleBindings].map((informer) => new Index(informer, byOwner, itself, same));
+    const bindings = replaying(roleBindings, clusterRoleBindings);
+    this.#roles = new Index(replaying(roles, clusterRoles), byOwner, itself, same);
+    this.#bindings = new Index(bindings, byOwner, itself, same);
     const byRole = (binding: BindingObject): string[] => (ownerOf(binding) ? [roleKeyOf(binding)] : []);
-    this.#bindingsByRole = [roleBindings, clusterRoleBindings].map(
-      (informer) => new Index(informer, byRole, itself, same),
-    );
+    this.#bindingsByRole = new Index(bindings, byRole, itself, same);
 
     for (const informer of [roles, clusterRoles, roleBindings, clusterRoleBindings] as Informer<RbacObject>[])
       informer.subscribe((before, after) => {
@@ -73,15 +72,15 @@ export class RbacStore {
   }
 
   rolesOf(owner: string): RoleObject[] {
-    return untracked(() => this.#roles.flatMap((index) => index.all(owner)));
+    return untracked(() => this.#roles.all(owner));
   }
 
   bindingsOf(owner: string): BindingObject[] {
-    return untracked(() => this.#bindings.flatMap((index) => index.all(owner)));
+    return untracked(() => this.#bindings.all(owner));
   }
 
   bindingsTo(roleKey: string): BindingObject[] {
-    return untracked(() => this.#bindingsByRole.flatMap((index) => index.all(roleKey)));
+    return untracked(() => this.#bindingsByRole.all(roleKey));
   }
 
   /** Creates the object, or replaces exactly the version that it carries. */

@@ -1,5 +1,5 @@
 // All that decides the access which Remit gives, as it was at one moment.
-import { ACCESS_DEFINITIONS, DEFINITIONS } from '../../api/definitions.js';
+import { ACCESS_KINDS, OWN_KINDS } from '../../api/own-kinds.js';
 import { GROUP } from '../../api/names.js';
 import {
   CLUSTER_ROLE,
@@ -63,9 +63,9 @@ export async function readSnapshot(client: KubeClient): Promise<Snapshot> {
   try {
     const installation = await installationIn(client);
     const { metadata } = await client.request<Page>('GET', pathOf(NAMESPACE), { query: { limit: 1 } });
-    const kinds: Kind[] = [NAMESPACE, CLUSTER_ROLE, ...ACCESS_DEFINITIONS];
+    const kinds: Kind[] = [NAMESPACE, CLUSTER_ROLE, ...ACCESS_KINDS];
     // An installation that has not been upgraded lacks these, and a backup comes before an upgrade.
-    const newer = DEFINITIONS.filter((kind) => !kinds.includes(kind));
+    const newer = OWN_KINDS.filter((kind) => !kinds.includes(kind));
     const lists = await Promise.all([
       ...kinds.map((kind) => listAt(client, kind, metadata.resourceVersion)),
       ...newer.map(async (kind) => (await listAt(client, kind, metadata.resourceVersion).catch(ignoring(404))) ?? []),

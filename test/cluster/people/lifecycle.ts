@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { PERMISSION_APPROVAL } from '../../../src/api/approval-kinds.js';
 import { crdOf } from '../../../src/api/definition.js';
 import { CRD } from '../../../src/api/objects.js';
-import { APPROVAL_POLICY, PERMISSION_RECORD } from '../../../src/api/people-kinds.js';
+import { APPROVAL_POLICY_DEFINITION, PERMISSION_RECORD_DEFINITION } from '../../../src/api/people-definitions.js';
+import { PERMISSION_RECORD } from '../../../src/api/people-kinds.js';
 import { controllerUser } from '../../../src/deploy/names.js';
 import { recordObject } from '../../../src/model/records.js';
 import { takeBackup } from '../../../src/usecases/backup/take.js';
@@ -44,7 +45,7 @@ describe('over the years', () => {
   });
 
   test('without the newer CRDs access is given and taken as before, and is recorded once they arrive', async () => {
-    const crds = [APPROVAL_POLICY, PERMISSION_RECORD].map(crdOf);
+    const crds = [APPROVAL_POLICY_DEFINITION, PERMISSION_RECORD_DEFINITION].map(crdOf);
     const app = await cluster.application(here(PODS, SECRETS));
     await app.approve({ ...here(PODS), reason: 'from before' });
     await cluster.controller.whileDown(async () => {

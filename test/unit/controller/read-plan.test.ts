@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { packageOfBundle, placementIn, readInstallPlan } from '../../../src/controller/olm/read-plan.js';
+import { placementIn } from '../../../src/controller/olm/placement.js';
+import { packageOfBundle, readInstallPlan } from '../../../src/controller/olm/read-plan.js';
 import {
   account,
   clusterBinding,
