@@ -50,8 +50,9 @@ export const adopt = () =>
     const helm = await pinnedTool('helm');
     const gets = releases.map(([name, namespace]) => [helm, 'get', 'manifest', name, '-n', namespace]);
     const baseline = ['`helm get manifest` for each', processTimes(gets, 1, env).reduce((sum, ms) => sum + ms)];
-    const [ms] = processTimes([remit('adopt', '-A', '--yes')], 1, env);
+    const [ms, statusMs] = processTimes([remit('adopt', '-A', '--yes'), remit('status', '-A')], 1, env);
     const approvals = await cluster.admin.list(PERMISSION_APPROVAL);
     if (approvals.length < RELEASES) throw new Error(`only ${approvals.length} releases were adopted`);
     compare('`adopt -A`', `${RELEASES} releases with hooks`, ms, baseline, 0.5);
+    compare('`adopt -A`, and then `status -A`', `${RELEASES} releases with hooks`, ms + statusMs, baseline);
   });

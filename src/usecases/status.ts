@@ -1,7 +1,13 @@
-import { PERMISSION_PLAN, PERMISSION_REQUEST } from '../api/approval-kinds.js';
+import {
+  PERMISSION_PLAN,
+  PERMISSION_REQUEST,
+  type PermissionPlan,
+  type PermissionRequest,
+} from '../api/approval-kinds.js';
 import { ANNOTATIONS } from '../api/names.js';
 import type { PermissionSet } from '../api/permission-schema.js';
 import type { KubeClient } from '../kube/client.js';
+import { waitFor } from '../kube/wait.js';
 import type { Application } from '../model/application.js';
 import { conditionOf } from '../model/conditions.js';
 import type { ApplicationStatus, RequestList } from '../model/decision.js';
@@ -13,6 +19,8 @@ import { listOwn, readApplication, type AppRef } from './application.js';
 import { gateMessages } from './olm.js';
 import { accessElsewhere, gitOpsManager } from './warnings.js';
 
+const FIRST_STATUS_MS = 8000;
+
 /** An application whose request an installer has deleted goes on under the one that stands in for it. */
 export async function requestFor(client: KubeClient, ref: AppRef): Promise<AppRef> {
   if (await client.get(PERMISSION_REQUEST, ref)) return ref;
@@ -20,9 +28,35 @@ export async function requestFor(client: KubeClient, ref: AppRef): Promise<AppRe
   return (await client.get(PERMISSION_REQUEST, beside))?.spec.mode === 'Guard' ? beside : ref;
 }
 
+/** Reads again while a request that was made moments ago, as by `adopt`, has no status yet. */
+async function onceReported<T>(
+  client: KubeClient,
+  read: () => Promise<T>,
+  requestsIn: (found: T) => PermissionRequest[],
+): Promise<T> {
+  const deadline = Date.now() + FIRST_STATUS_MS;
+  const isDue = (request: PermissionRequest | undefined): boolean =>
+    request !== undefined &&
+    !conditionOf(request) &&
+    client.serverTime() - Date.parse(request.metadata.creationTimestamp!) < FIRST_STATUS_MS &&
+    Date.now() < deadline;
+  for (;;) {
+    const found = await read();
+    const last = requestsIn(found).findLast(isDue);
+    if (!last) return found;
+    const { name, namespace } = last.metadata;
+    const alone = { namespace, fieldSelector: `metadata.name=${name}` };
+    await waitFor('a status', async () => !isDue((await client.list(PERMISSION_REQUEST, alone))[0]));
+  }
+}
+
 export async function statusOf(client: KubeClient, named: AppRef): Promise<ApplicationStatus> {
   const ref = await requestFor(client, named);
-  const application = await readApplication(client, ref);
+  const application = await onceReported(
+    client,
+    () => readApplication(client, ref),
+    ({ request }) => [request],
+  );
   const { request, approvals, roles } = application;
   const managed = [request, ...approvals].flatMap((object): Warning[] => {
     const manager = gitOpsManager(object);
@@ -63,9 +97,10 @@ function installedBy({ request: { metadata, spec } }: Application): PermissionSe
 
 /** In one namespace, or else in all. */
 export async function listRequests(client: KubeClient, namespace: string | undefined): Promise<RequestList> {
-  const [requests, plans, installPlans] = await Promise.all([
-    listOwn(client, PERMISSION_REQUEST, { namespace }),
-    listOwn(client, PERMISSION_PLAN, { namespace }),
+  const read = (): Promise<[PermissionRequest[], PermissionPlan[]]> =>
+    Promise.all([listOwn(client, PERMISSION_REQUEST, { namespace }), listOwn(client, PERMISSION_PLAN, { namespace })]);
+  const [[requests, plans], installPlans] = await Promise.all([
+    onceReported(client, read, ([listed]) => listed),
     gateMessages(client, namespace),
   ]);
   return { requests, plans, installPlans };

@@ -390,13 +390,15 @@ test('under a policy of two approvers, only the first to adopt is told that a se
   await cluster.admin.delete(APPROVAL_POLICY, policy.metadata);
 });
 
-test('many applications are adopted at once, and each approval is in force when the command ends', async () => {
+test('many applications are adopted at once, and are in force and listed as Ready straight after', async () => {
   const namespace = await newNamespace();
   const names = Array.from({ length: 20 }, (_, n) => `app-${n}`);
   await Promise.all(names.map((name) => create(appIn(namespace, [pods], name))));
   expect(await succeeds(['adopt', '-n', namespace, '--yes'])).toContain('and 15 more');
   const approvals = await cluster.admin.list(PERMISSION_APPROVAL, { namespace });
   expect(approvals.map(({ status }) => status.phase)).toEqual(names.map(() => 'InForce'));
+  const { requests } = JSON.parse(await succeeds(['status', '-n', namespace, '-o', 'json']));
+  expect(requests.map((request) => conditionOf(request).status)).toEqual(names.map(() => 'True'));
 });
 
 test('an adopted request that turns to Grant mode is granted what it asks then, and not what was adopted', async () => {

@@ -7,7 +7,7 @@ import { fileError } from '../../sources/files.js';
 import { guardNamespaces, refuseToGuardRemit } from '../../usecases/adopt/guard.js';
 import { lockFilesOf } from '../../usecases/adopt/locks.js';
 import { surveyCluster } from '../../usecases/adopt/survey.js';
-import { adoptAll, awaitListed, needsApproval, refusedAdoptions } from '../../usecases/adopt/write.js';
+import { adoptAll, needsApproval, refusedAdoptions } from '../../usecases/adopt/write.js';
 import { withCluster, type ClusterFlags } from '../cluster.js';
 import { EXIT_AGAINST, EXIT_UNDECIDED, print, say, tellLine } from '../output.js';
 import { reportText } from '../print-report.js';
@@ -61,7 +61,6 @@ async function approveSurvey(client: KubeClient, survey: Survey, flags: AdoptFla
     return;
   }
   const results = await adoptAll(client, allowed, flags.reason);
-  await awaitListed(client, results);
   words.adoptedLines(results).forEach(say);
   printRefusals(results);
   if (!flags.guard) return;

@@ -123,13 +123,25 @@ function reportRequests(context: Context, { writer, model, cluster, reporter, ol
     const report = withOwnSteps(BUDGETS.stepsForTidying, () => reporter.report(request, evaluation, problem));
     return report && (() => report().catch(ignoringGoneNamespace));
   };
+  // Adopting makes requests by the hundred. Their approvals go first, since the guard needs only those.
+  const isNewlyAdopted = (key: string): boolean => {
+    const request = caches.requests.get(key);
+    return request?.spec.mode === 'Guard' && !request.spec.attempt && !conditionOf(request);
+  };
+  const firstReports = new Reconciler(context, {
+    name: 'adopted-requests',
+    concurrency: 8,
+    concurrencyPerAccount: 1,
+    background: true,
+    plan: (key) => (isNewlyAdopted(key) ? plan(key) : GONE),
+  });
   const reports: Reconciler = new Reconciler(context, {
     name: 'requests',
     concurrency: 8,
     // Large plans and statuses keep the API server busy, and hold up the watch on which declines arrive.
     concurrencyPerAccount: 1,
     reportsOnly: true,
-    plan,
+    plan: (key) => (isNewlyAdopted(key) ? void firstReports.wake(key) : plan(key)),
   })
     .follow(caches.requests)
     .follow(caches.plans, ({ metadata, spec }) => `${metadata.namespace}/${spec.request}`)

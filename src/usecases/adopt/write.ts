@@ -8,10 +8,9 @@ import { consentTo, type Consent } from '../../model/decision.js';
 import { isEmptySet, joinSets } from '../../model/entries.js';
 import { adoptionReason } from '../../report/adoption-report.js';
 import { RemitError } from '../../util/errors.js';
-import { awaitApplication, type AppRef } from '../application.js';
+import type { AppRef } from '../application.js';
 import { awaitAccepted, createApproval, refusalOf } from '../decisions.js';
 import { withSeconded } from '../people/seconded.js';
-import { requestFor } from '../status.js';
 
 const AT_ONCE = 16;
 
@@ -94,10 +93,4 @@ async function keepInView(client: KubeClient, { name, namespace, held, permissio
     if (stored?.spec.mode !== 'Guard' || isEmptySet(permissions)) return;
     await client.patch(PERMISSION_REQUEST, ref, { spec: joinSets([stored.spec, permissions]) });
   }
-}
-
-/** Returns once `status` speaks of the newest application, which the controller comes to last. */
-export async function awaitListed(client: KubeClient, results: readonly AdoptionResult[]): Promise<void> {
-  const last = results.findLast(({ problem }) => problem === undefined);
-  if (last) await awaitApplication(client, await requestFor(client, { name: last.name, namespace: last.namespace }));
 }
