@@ -81,16 +81,17 @@ export function gainedAuthority(application: Read, all: readonly Read[], past: P
   const gone = past.gone().filter(({ kind }) => kind === application.kind);
   const namesakes = gone.filter(({ name }) => name === application.name);
   if (namesakes.length > 0) return unless(namesakes.flatMap(({ references }) => references));
-  if (now.reference !== UNRESTRICTED) return [];
-  const neighbours = gone.filter(({ namespace }) => namespace === application.namespace);
-  if (neighbours.some(({ references }) => !references.includes(UNRESTRICTED))) return [now];
-  if (!isRestricted(application.parent, all)) return [];
+  const neighbours = gone.filter(
+    ({ cluster, namespace }) => cluster === application.cluster && namespace === application.namespace,
+  );
+  if (now.reference === UNRESTRICTED && neighbours.some(({ references }) => !references.includes(UNRESTRICTED)))
+    return [now];
+  const above = nearestAuthority(application.parent, all);
+  if (!(above?.account ?? above?.project)) return [];
+  // Another account or project may be far stronger, so to name one sheds the limits as much as to name none.
   const siblings = all.filter(({ parent }) => parent?.id === application.parent!.id);
-  return unless(siblings.flatMap((each) => past.of(each) ?? []));
+  return unless([above.reference, ...siblings.flatMap((each) => past.of(each) ?? [])]);
 }
 
-function isRestricted(application: Read | undefined, all: readonly Read[]): boolean {
-  if (!application) return false;
-  const authority = authorityOf(application, all);
-  return authority ? Boolean(authority.account ?? authority.project) : isRestricted(application.parent, all);
-}
+const nearestAuthority = (application: Read | undefined, all: readonly Read[]): Authority | undefined =>
+  application && (authorityOf(application, all) ?? nearestAuthority(application.parent, all));

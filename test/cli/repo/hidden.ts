@@ -64,6 +64,8 @@ describe('a gain cannot hide', () => {
         login('weak'),
         application('project', { path: 'empty' }, { project: 'team' }),
       ],
+      'clusters/staging/all.yaml': fluxKustomization('other', 'empty'),
+      'clusters/test/all.yaml': [fluxKustomization('other', 'empty'), fluxKustomization('retired', 'empty', held)],
       'empty/README.md': '',
       'tenant/README.md': '',
     });
@@ -81,9 +83,15 @@ describe('a gain cannot hide', () => {
         application('project', { path: 'empty' }),
         application('added', { path: 'empty' }, { project: 'team' }),
       ],
-      'tenant/all.yaml': [fluxKustomization('escaped', 'empty'), fluxKustomization('stayed', 'empty', held)],
+      'tenant/all.yaml': [
+        fluxKustomization('escaped', 'empty'),
+        fluxKustomization('promoted', 'empty', { serviceAccountName: 'boss' }),
+        fluxKustomization('stayed', 'empty', held),
+      ],
+      'clusters/staging/all.yaml': [fluxKustomization('other', 'empty'), fluxKustomization('unrelated', 'empty')],
+      'clusters/test/all.yaml': fluxKustomization('other', 'empty'),
     });
-    const gaining = ['came-home', 'dropped', 'escaped', 'project', 'relogged', 'swapped'];
+    const gaining = ['came-home', 'dropped', 'escaped', 'project', 'promoted', 'relogged', 'swapped'];
     expect([widened(diff), widened(await repository.json(['check']))]).toEqual([gaining, gaining]);
     await repository.run(['lock']);
     expect((await repository.run(['check'])).code).toBe(0);
