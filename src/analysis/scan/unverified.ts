@@ -28,11 +28,13 @@ export function unverifiedFindings(survey: Survey, risksIn: ReturnType<typeof ri
     const path = found?.platform && !isInherited(found) ? found : undefined;
     const matters = claimed.length > 0 && (path || risksIn(subject, claimed).some(({ level }) => level === 'high'));
     if (!matters && workloads.length === 0) return [];
+    // A harmless binding is no part of what a pod's access to its node gives.
+    const named = matters ? claimed : [];
     const objects = [
-      ...bindingsOf(claimed),
+      ...bindingsOf(named),
       ...workloads.map(({ kind, name, namespace }) => ({ kind, name, namespace })),
     ];
-    const rules = claimed.flatMap((it) => it.rules);
+    const rules = named.flatMap((it) => it.rules);
     return [
       {
         id: 'unverified-platform',

@@ -90,7 +90,7 @@ function detailedLine(finding: ScanFinding, namesSubject: boolean): Line {
   const isRisk = fact.type === 'risk' || fact.type === 'wildcard';
   const details = isRisk
     ? [`From ${listOf([...new Set(objects.map(describeObject))], 3)}.`]
-    : path
+    : path && (path.steps.length > 0 || !isUnverified(finding))
       ? stepLines(path)
       : [reasonFor(finding)!];
   return { mark: level, text: namesSubject ? scanMessage(finding) : describeScanFinding(finding), details };
@@ -137,12 +137,17 @@ export function scanNotes({ unseen, baseline, audit }: Scan): string[] {
   ].filter((note) => typeof note === 'string');
 }
 
+/** Every managed cluster has some. They get lines of their own where nothing is more urgent, or they are new. */
+function unverifiedToShow({ findings, baseline }: Scan, all: boolean): ScanFinding[] {
+  const hasPath = ({ fact }: ScanFinding): number => Number('path' in fact && fact.path !== undefined);
+  const isUrgent = (it: ScanFinding): boolean => rankOf(it.level) < rankOf('medium');
+  if (!all && !baseline && findings.some(isUrgent)) return [];
+  return findings.filter(isUnverified).sort((a, b) => hasPath(b) - hasPath(a));
+}
+
 /** Workloads, leftovers and use; with `all`, in detail and with the platform's own paths. */
-export function otherSections(
-  { workloads, findings, applications, paths }: Scan,
-  all: boolean,
-  limit = Infinity,
-): Section[] {
+export function otherSections(scan: Scan, all: boolean, limit = Infinity): Section[] {
+  const { workloads, findings, applications, paths } = scan;
   const most = (part: keyof typeof SCREEN): number => (all ? limit : SCREEN[part]);
   const lineOf = (it: ScanFinding): Line => (all ? detailedLine(it, true) : { mark: it.level, text: scanMessage(it) });
   const unusedFirst = applications
@@ -153,7 +158,7 @@ export function otherSections(
     ...section('Leftovers', findings.filter(isLeftover), most('leftovers'), lineOf),
     ...section(
       "Taken for the platform's by name or label, unverified",
-      findings.filter(isUnverified),
+      unverifiedToShow(scan, all),
       most('unverified'),
       lineOf,
     ),
@@ -178,11 +183,14 @@ export function scanReport(scan: Scan, all: boolean): Report {
     count(counts.workloads, 'workload'),
   ];
   const folded = all ? 0 : paths.filter(({ platform }) => platform).length;
+  const unverified = scan.baseline ? 0 : scan.findings.filter(isUnverified).length;
   const hints = [
     cuts.length > 0 &&
       `--cut 1 prints the commands for the first cut${audit ? '' : '; --audit-log shows what is in use'}.`,
     folded > 0 &&
       `The platform's own accounts are folded away; ${folded} of them ${folded === 1 ? 'has' : 'have'} a path (--all).`,
+    unverified > 0 &&
+      `${count(unverified, 'medium finding')} may be the platform's own. Check that once${all ? '' : ' (--all)'}; --baseline then shows only what is new.`,
   ].filter((hint) => typeof hint === 'string');
   return {
     title: `${source}: ${sizes.join(', ')}${namespace ? `; showing namespace ${namespace}` : ''}`,

@@ -45,7 +45,7 @@ export function describeScanFinding(finding: ScanFinding): string {
     case 'changed-default':
       return `the built-in ${describeObject(fact.role)} was changed, and can also ${describeRules(fact.rules, 2)}`;
     case 'unverified-platform':
-      return `${fact.path ? 'can take control' : 'has high risks'} through ${objectsOf(finding)}`;
+      return `${fact.path ? 'can take control' : fact.rules.length > 0 ? 'has high risks' : 'reaches its node'} through ${objectsOf(finding)}`;
     case 'token-on-every-node':
       return `has a path to control, and ${describeObject(fact.workload)} puts its token on every node`;
     case 'reaches-node':

@@ -147,6 +147,27 @@ test("what only bears the platform's marks is not vouched for, and is new again 
   ]);
 });
 
+test('the first screen says what to do about those, and only counts them beside anything worse', async () => {
+  const proxy = [
+    serviceAccount('kube-proxy', 'kube-system'),
+    workload('DaemonSet', 'kube-proxy', 'kube-system', 'kube-proxy', PRIVILEGED),
+    clusterBinding('system:node-proxier', [account('kube-proxy', 'kube-system')], { name: 'kubeadm:node-proxier' }),
+  ];
+  const [stock, used] = [
+    scanReport(await scanOf(proxy), false),
+    scanReport(await scanOf([proxy, admin('a', 'app')]), false),
+  ];
+  expect(stock.sections).toMatchObject([
+    {
+      lines: [
+        { text: 'ServiceAccount kube-system/kube-proxy reaches its node through DaemonSet kube-system/kube-proxy' },
+      ],
+    },
+  ]);
+  expect(used.sections.map(({ heading }) => heading)).toEqual(['Cut first', 'Nearest to control']);
+  for (const { notes } of [stock, used]) expect(notes.at(-1)).toMatch(/^1 medium finding .*--baseline/);
+});
+
 test("what everybody holds is one finding and the first cut, and not each account's", async () => {
   const scan = await scanOf([
     times(5, (n) => serviceAccount(`a${n}`, 'app')),
