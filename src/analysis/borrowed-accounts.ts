@@ -10,6 +10,22 @@ import type { World } from './paths/world.js';
 /** Where platforms and installers keep their own accounts. */
 const CONTROLLERS_HOME = /^(flux-system|argocd|olm|olmv1-system|remit-system|(openshift|cattle|gke-managed)-.+)$/;
 
+/** Accounts that a cluster may have in kube-system, besides those whose built-in bindings Remit resolves. */
+const STOCK_ACCOUNTS = new Set([
+  'default',
+  'coredns',
+  'kube-proxy',
+  'cloud-node-controller',
+  'device-taint-eviction-controller',
+  'kube-apiserver-serving-clustertrustbundle-publisher',
+  'podcertificaterequestcleaner',
+  'resourcepoolstatusrequest-controller',
+  'storage-version-migrator-controller',
+]);
+
+const isAmongControllers = ({ namespace = '' }: Subject, home: string): boolean =>
+  namespace === 'kube-system' || (namespace !== home && CONTROLLERS_HOME.test(namespace));
+
 const keysOf = (subjects: readonly Subject[]): Set<string> => new Set(subjects.map(subjectKey));
 
 export const borrowedAccount = ({ account, manifest }: AccountUse): BorrowedAccount => ({
@@ -27,12 +43,12 @@ export function borrowedAccounts(pkg: Parts, grantedTo: readonly Subject[]): Bor
   const home = pkg.placement.namespace;
   const [created, granted] = [keysOf(ownAccounts(pkg.manifests, home)), keysOf(grantedTo)];
   const isOwn = (account: Subject): boolean => {
-    const { name, namespace = '' } = account;
+    const { name, namespace } = account;
     const key = subjectKey(account);
+    if (namespace === 'kube-system' && STOCK_ACCOUNTS.has(name)) return false;
     // OLM creates the accounts that a bundle grants to.
     if (granted.has(key) && (created.has(key) || pkg.bundles.length > 0)) return true;
-    if (namespace === 'kube-system' || (namespace !== home && CONTROLLERS_HOME.test(namespace))) return false;
-    return created.has(key) || name === 'default';
+    return !isAmongControllers(account, home) && (created.has(key) || name === 'default');
   };
   return pkg.accountsInUse.filter(({ account }) => !isOwn(account)).map(borrowedAccount);
 }
@@ -69,7 +85,7 @@ export function accountsMovedTo(
     if (stored.has(key) && !own.has(key)) return true;
     if (gaining.has(key)) return false;
     // OLM adopts an account that exists, so a bundle's pods may get another operator's access under any new name.
-    if (after.bundles.length > 0 || account.namespace === 'kube-system') return true;
+    if (after.bundles.length > 0 || isAmongControllers(account, after.placement.namespace)) return true;
     return !own.has(key) && (granted.has(key) || (account.name !== 'default' && !homes.has(account.namespace)));
   };
   return moved.filter(({ account }) => mayExist(account)).map(borrowedAccount);

@@ -89,6 +89,41 @@ test.for([
   expect((await chart(template)).unresolved).toEqual([]);
 });
 
+const podAs = (name, annotations = '{}') =>
+  `apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  annotations: ${annotations}\nspec:\n  serviceAccountName: ${name}\n`;
+const helper = (text) => ({ 'templates/_h.tpl': `{{- define "helper" }}${text}{{ end }}` });
+const BOSS = { item: { kind: 'account' }, subject: account('boss') };
+const WHOLE = { template: 'templates/a.yaml' };
+
+test.for([
+  ['a whole pod', when(FOUND, podAs('boss')), [BOSS]],
+  ['a pod from a named template', when(FOUND, '{{ include "helper" . }}'), [BOSS], helper(podAs('boss'))],
+  ['the field', podAs('boss').replace(/ {2}service.*\n/, (field) => when(FOUND, field)), [BOSS]],
+  ['the name', podAs(`{{ if ${FOUND} }}boss{{ else }}app{{ end }}`), [WHOLE]],
+  [
+    'a name from a named template',
+    podAs('{{ include "helper" . | default "app" }}'),
+    [WHOLE],
+    helper(`{{ (${FOUND}).type }}`),
+  ],
+  ["a pod with the chart's own account", when(FOUND, podAs('app')), []],
+  [
+    'a pod and its account',
+    when(FOUND, podAs('job')),
+    [],
+    { 'templates/b.yaml': when(FOUND, yaml(serviceAccount('job'))) },
+  ],
+  [
+    'another field of a named template',
+    '{{ include "helper" . }}',
+    [],
+    helper(podAs('app', `{sum: {{ ${FOUND} | toJson | sha256sum }} }`)),
+  ],
+  ['another field', podAs('app', `{sum: {{ ${FOUND} | toJson | sha256sum }} }`), []],
+])('an account is judged where lookup decides %s', async ([, template, expected, files]) => {
+  expect((await chart(template, files)).unresolved).toMatchObject(expected);
+});
+
 test('conditional rules are compared by meaning, values included', async () => {
   const template = when(FOUND, yaml(operator([rule('VERB', 'pods')])).replace('VERB', '{{ .Values.verb }}'));
   const [gets, all] = await Promise.all(['get', '"*"'].map((verb) => chart(template, {}, { set: [`verb=${verb}`] })));

@@ -3,7 +3,7 @@ import type { ConditionalAccess } from '../../model/indirect.js';
 import type { Permissions } from '../../model/unresolved.js';
 import { originsOf } from '../../rbac/grant.js';
 import type { Elsewhere } from '../../sources/chart/elsewhere.js';
-import type { Manifest } from '../../sources/manifest.js';
+import { hasKind, type Manifest } from '../../sources/manifest.js';
 import { missingPermissions } from '../compare.js';
 
 export function conditionalAccess(
@@ -11,8 +11,10 @@ export function conditionalAccess(
   permissionsOf: (manifests: Manifest[]) => Permissions,
 ): ConditionalAccess[] {
   const always = permissionsOf(offline);
+  // A chart may create an account only where it finds none, and that stays its own.
+  const accounts = offline.filter((manifest) => hasKind(manifest, '', 'ServiceAccount'));
   const rendered = renderings.flatMap(({ asks, manifests }): ConditionalAccess[] => {
-    const { grants, unresolved } = missingPermissions(permissionsOf(manifests), always);
+    const { grants, unresolved } = missingPermissions(permissionsOf([...manifests, ...accounts]), always);
     return [
       ...grants.map((grant): ConditionalAccess => {
         const { subject, namespace, rules } = grant;
@@ -20,9 +22,9 @@ export function conditionalAccess(
         const at = origin && { file: origin.file, line: origin.line };
         return { kind: 'conditional', reference: 'rules', asks, subject, namespace, rules, at };
       }),
-      // Templates that grant nothing were not rendered, so an account may only seem to be missing.
+      // The templates that create accounts are rendered only for `lookup`, so otherwise one may only seem to be missing.
       ...unresolved
-        .filter(({ kind }) => kind !== 'account')
+        .filter(({ kind }) => kind !== 'account' || asks === 'lookup')
         .map((item): ConditionalAccess => {
           const { kind, reference, subject, namespace, rules, at } = item;
           return { kind: 'conditional', reference: `${kind} ${reference}`, asks, subject, namespace, rules, item, at };

@@ -1,4 +1,4 @@
-// Finds the templates of a chart in which something that grants depends on what the cluster answers.
+// Finds the templates of a chart in which something that grants, or a pod's account, depends on what the cluster answers.
 import { hashOf } from '../../api/names.js';
 import { GRANTERS, INSTALLER_SOURCES, INSTALLERS, OLM_INSTALLERS } from '../../rbac/controllers.js';
 import { append } from '../../util/collections.js';
@@ -24,6 +24,9 @@ const GRANTING_TEXT = new RegExp(
     `apiVersion["']?: *["']?(${CONTROLLER_GROUPS.join('|')})/`,
   ].join('|'),
 );
+const ACCOUNT_FIELD = /\b(serviceAccount(Name)?|service-account\.name)["']?:/;
+const OPEN_ACCOUNT_FIELD = new RegExp(`${ACCOUNT_FIELD.source}.*$`);
+const ACCOUNT_KIND = /kind["']?: *["']?ServiceAccount\b/;
 const STATED_KIND = /^kind: *["']?[A-Z]/m;
 
 export const looksGranting = (text: string): boolean => GRANTING_TEXT.test(text);
@@ -57,7 +60,8 @@ export class ChartTemplates {
     // A loop can carry a variable back to an earlier action, so what earlier passes found holds from the start.
     for (const token of body) if (this.#informed.has(token)) for (const set of variablesSet(token)) variables.add(set);
     for (const token of body) {
-      if (!token.code) continue;
+      // A named template's own name calls nothing.
+      if (!token.code || token.keyword === 'define') continue;
       const words = [...(token.bare.match(/\$\w*|(?<=\.)\w+/g) ?? []), ...stringsIn(token)];
       const reads = LOOKUP.test(token.bare) || words.some((word) => variables.has(word) || this.#carriers.has(word));
       const isSet = /\b(set|unset|(must)?[mM]erge\w*)\b/.test(token.bare);
@@ -96,15 +100,44 @@ export class ChartTemplates {
     return documentsOf(body).some((document) => document.some(prints) && this.#documentMayGrant(document));
   }
 
+  /** The tokens of a document that say which account its pods run as: each such field, its value, and what calls them. */
+  #namingAccount(document: readonly Token[]): Token[] {
+    let isInValue = false;
+    return this.reach(document).filter((token) => {
+      if (token.code)
+        return isInValue || (prints(token) && this.#conditionsOf(token).length > 0 && this.#callsAccountField(token));
+      isInValue = OPEN_ACCOUNT_FIELD.test(token.raw) || (isInValue && !token.raw.includes('\n'));
+      return ACCOUNT_FIELD.test(token.raw);
+    });
+  }
+
+  #callsAccountField(token: Token): boolean {
+    return ACCOUNT_FIELD.test(textOf(this.reach([token])));
+  }
+
+  #dependsOnLookup(tokens: readonly Token[]): boolean {
+    return tokens.some((token) => this.#informed.has(token) || this.#conditionsOf(token).length > 0);
+  }
+
+  /** The plain conditions on `lookup` under which a template creates accounts. Undefined if it creates none. */
+  switchesOfAccounts({ body }: Template): Block[] | undefined {
+    const creating = body.filter((token) => ACCOUNT_KIND.test(textOf(this.reach([token]))));
+    if (creating.length === 0) return undefined;
+    return this.reach(creating)
+      .flatMap((token) => this.#conditionsOf(token))
+      .filter(isPlainIf);
+  }
+
   dependenceOnLookup({ body }: Template): LookupDependence {
     const switches = new Set<Block>();
     const undecided: Token[][] = [];
     for (const document of documentsOf(body)) {
       const printing = document.filter(prints);
-      const conditions = printing.map((token) => this.#conditionsOf(token));
-      const printsAnswer = printing.some((token) => this.#informed.has(token));
-      if ((!printsAnswer && conditions.every((around) => around.length === 0)) || !this.#documentMayGrant(document))
-        continue;
+      if (!this.#dependsOnLookup(printing)) continue;
+      // Much of a workload may come from `lookup`, such as a Secret's checksum. Only its account matters.
+      const deciding = this.#documentMayGrant(document) ? printing : this.#namingAccount(document);
+      const conditions = deciding.map((token) => this.#conditionsOf(token));
+      const printsAnswer = deciding.some((token) => this.#informed.has(token));
       if (printsAnswer || conditions.some((around) => around.length > 1 || !around.every(isPlainIf)))
         undecided.push(document);
       else for (const block of conditions.flat()) switches.add(block);

@@ -12,7 +12,7 @@ import { parseTemplate, stringsIn, variablesSet, type Block, type Template, type
 export interface Elsewhere {
   /** The chart as it renders with no cluster. */
   offline: Manifest[];
-  /** The templates that may grant, as they render on other clusters. */
+  /** The templates that may grant or decide an account, as they render on other clusters. */
   renderings: { asks: ClusterQuestion; manifests: Manifest[] }[];
   /** The templates for which no rendering settles it. */
   undecided: { asks: ClusterQuestion; template: string; digest: string; at: Location }[];
@@ -90,11 +90,19 @@ export async function renderElsewhere(
     .filter(([name, template]) => renderer.granting.has(name) || chart.mayGrant(template))
     .map(([name, { body }]) => ({ name, reach: chart.reach(body) }));
   const asking = granting.filter(({ reach }) => asksCapabilities(reach));
-  const kept = new Set(granting.map(({ name }) => name));
+  // Without the accounts that the chart creates, those of its pods would seem to be borrowed.
+  const creating = (switches.size > 0 ? rendered : []).flatMap(([name, template]) => {
+    const blocks = chart.switchesOfAccounts(template);
+    return blocks ? { name, blocks } : [];
+  });
+  const kept = new Set([...switches.keys(), ...[...granting, ...creating].map(({ name }) => name)]);
 
   const renderings: Elsewhere['renderings'] = [];
   const worlds = [
-    ...lookupWorlds(switches),
+    ...lookupWorlds(
+      switches,
+      creating.flatMap(({ blocks }) => blocks),
+    ),
     ...capabilityWorlds(asking, renderer.hasKubeVersion),
     ...revisionWorlds(granting),
   ];
@@ -107,8 +115,8 @@ export async function renderElsewhere(
 }
 
 /** One in which every condition on `lookup` holds, and one in which none does. */
-function lookupWorlds(switches: ReadonlyMap<string, Block[]>): World[] {
-  const heads = new Set([...switches.values()].flat().map((block) => block.heads[0]));
+function lookupWorlds(switches: ReadonlyMap<string, Block[]>, alongside: Block[]): World[] {
+  const heads = new Set([...switches.values(), alongside].flat().map((block) => block.heads[0]));
   return (heads.size > 0 ? [true, false] : []).map((holds) => ({
     asks: 'lookup',
     templates: [...switches.keys()],

@@ -193,11 +193,15 @@ describe('an account that may exist already', () => {
   });
   const shipped = (name, namespace) => [serviceAccount(name, namespace), pod(name, namespace)];
   const bound = [clusterBinding('view', [account('prometheus')])];
+  const claimed = (name, namespace) => operator([rule('get', 'pods')], name, namespace);
+  const movingTo = (name, namespace) => [claimed(name, namespace), [...claimed(name, namespace), pod(name, namespace)]];
 
   test.for([
     ['one that is shipped into kube-system', [], shipped('coredns', 'kube-system')],
     ['default in kube-system', [], [pod(undefined, 'kube-system')]],
     ["one that is shipped into an installer's namespace", [], shipped('kustomize-controller', 'flux-system')],
+    ['a stock one that it shipped and granted to', ...movingTo('kube-proxy', 'kube-system')],
+    ["an installer's that it shipped and granted to", ...movingTo('helm-controller', 'flux-system'), 'diff only'],
     ['one that the package only granted to', bound, [...bound, pod('prometheus')]],
     ['one that it granted to and now ships', bound, [...bound, ...shipped('prometheus')], 'diff only'],
     ['one that is shipped into a namespace that is new to it', [], shipped('prometheus', 'monitoring'), 'diff only'],
