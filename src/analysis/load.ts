@@ -42,9 +42,17 @@ export interface Package extends Permissions, RbacObjects {
 export async function loadPackage(path: string, options: PackageOptions = {}): Promise<Package> {
   const placement = placementOf(options);
   const source = await readSource(path, { ...options, namespace: placement.namespace });
-  // Checking a request takes a schema library, which other packages need not wait for.
-  const hasRequests = source.elsewhere || source.manifests.some((each) => hasKind(each, GROUP, 'PermissionRequest'));
-  return assemble(source, placement, hasRequests ? (await import('./requests.js')).requestedPermissions : noRequests);
+  return assemble(source, placement, await requestReaderFor([source]));
+}
+
+/** Checking a request takes its schema, which other packages need not wait for. */
+export async function requestReaderFor(
+  sources: readonly Pick<Source, 'manifests' | 'elsewhere'>[],
+): Promise<RequestReader> {
+  const hasRequests = sources
+    .flatMap((source) => [source, ...(source.elsewhere?.renderings ?? [])])
+    .some(({ manifests }) => manifests.some((each) => hasKind(each, GROUP, 'PermissionRequest')));
+  return hasRequests ? (await import('./requests.js')).requestedPermissions : noRequests;
 }
 
 export function checkNamespaces(names: readonly string[]): void {
@@ -57,7 +65,7 @@ export function placementOf({ namespace = 'default', installMode, targetNamespac
   return { namespace, installMode, targetNamespaces };
 }
 
-type RequestReader = (manifests: readonly Manifest[], defaultNamespace: string) => Permissions;
+export type RequestReader = (manifests: readonly Manifest[], defaultNamespace: string) => Permissions;
 
 const noRequests: RequestReader = () => ({ grants: [], unresolved: [] });
 

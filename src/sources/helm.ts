@@ -77,9 +77,9 @@ export async function renderChart(
   const parse = parserFor(shown, isFolder, fileOf, templateOf);
   const once = options.skipsAlikeUpgrade && rendersAlike(files, [...values.texts, ...args]);
   const render = (folder: string, more: string[]): Promise<ParsedFile> => {
-    const run = async (mode: string[]): Promise<ParsedFile> =>
-      parse(await helm([...args, ...more, ...mode, '--', releaseName, folder], values.input));
-    return once ? run(['--include-crds']) : installAndUpgrade(run, shown);
+    const run = (mode: string[]): Promise<string> =>
+      helm([...args, ...more, ...mode, '--', releaseName, folder], values.input);
+    return once ? run(['--include-crds']).then(parse) : installAndUpgrade(run, parse, shown);
   };
 
   const parsed = await render(resolve(path), []);
@@ -131,19 +131,28 @@ function parserFor(
   };
 }
 
-async function installAndUpgrade(render: (flags: string[]) => Promise<ParsedFile>, path: string): Promise<ParsedFile> {
-  const [install, upgrade] = await Promise.all([
-    render(['--include-crds']),
-    render(['--is-upgrade']).catch((error: Error) => error),
+async function installAndUpgrade(
+  run: (flags: string[]) => Promise<string>,
+  parse: (text: string) => ParsedFile,
+  path: string,
+): Promise<ParsedFile> {
+  const [installText, upgradeText] = await Promise.all([
+    run(['--include-crds']),
+    run(['--is-upgrade']).catch((error: Error) => error),
   ]);
-  if (upgrade instanceof ProgramFailure) {
+  const install = parse(installText);
+  if (upgradeText instanceof ProgramFailure) {
     // Charts often insist on values from the live release, such as a generated password.
-    const fact = { type: 'no-upgrade-render', cause: upgrade.message.split('\n')[0]! } as const;
+    const fact = { type: 'no-upgrade-render', cause: upgradeText.message.split('\n')[0]! } as const;
     install.findings.push({ id: 'ignored-text', level: 'medium', fact, at: { file: path } });
     return install;
   }
-  if (upgrade instanceof Error) throw upgrade;
+  if (upgradeText instanceof Error) throw upgradeText;
+  // Helm prints `crds/` first, and each document starts with a separator.
+  if (upgradeText.startsWith('---\n') && `\n${installText}`.endsWith(`\n${upgradeText}`)) return install;
 
+  const upgrade = parse(upgradeText);
+  const render = (flags: string[]): Promise<ParsedFile> => run(flags).then(parse);
   let { manifests } = install;
   const installed = new Set(manifests.map(({ object }) => JSON.stringify(object)));
   let added = upgrade.manifests.filter(({ object }) => !installed.has(JSON.stringify(object)));

@@ -2,8 +2,8 @@
 import { hashOf } from '../../api/names.js';
 import { borrowedAccount } from '../borrowed-accounts.js';
 import { meaningOf } from '../indirect/meaning.js';
+import { assemble, requestReaderFor, type Package, type RequestReader } from '../load.js';
 import { accountsInUse, type AccountUse } from '../other-routes.js';
-import { analyse, type Package } from '../package.js';
 import { readRbac, type RbacObjects } from '../rbac-objects.js';
 import { mergeUnresolved, type OpaqueObject, type Unresolved } from '../../model/unresolved.js';
 import { subjectKey } from '../../rbac/subject.js';
@@ -20,6 +20,8 @@ import { roleLender } from './shared-roles.js';
 export interface Installed extends Read {
   /** The approvals from `remit.locks` that it applies. */
   lockApprovals: Manifest[];
+  /** It was rendered, and its RBAC is well formed. */
+  isReadable: boolean;
   /** Equal for two states of an application that grant the same. */
   inputs(): unknown;
   /** Throws if the application is unreadable. */
@@ -50,17 +52,27 @@ export const unknownAddresses = (application: Read, known: ReadonlySet<string>):
     .filter((name) => !known.has(name))
     .map((name) => opaqueItem({ kind: 'Repository', name, content: name, at: application.at }));
 
-export function contentsOf(discovery: Discovery): Contents {
+export async function contentsOf(discovery: Discovery): Promise<Contents> {
+  const requestsIn = await requestReaderFor(discovery.applications.flatMap(({ rendered }) => rendered ?? []));
   const locks = new Locks(discovery.repository.tree);
   const clusters = [...groupBy(discovery.applications, ({ cluster }) => cluster).values()];
   const used = new Set(discovery.applications.flatMap(({ reading }) => reading.objects.map(originOf)));
-  return { ...discovery, locks, applications: clusters.flatMap((cluster) => installedIn(cluster, locks, used)) };
+  return {
+    ...discovery,
+    locks,
+    applications: clusters.flatMap((cluster) => installedIn(cluster, locks, used, requestsIn)),
+  };
 }
 
 const originOf = ({ object, at }: Manifest): string => `${at.file} ${object.kind} ${object.metadata.name}`;
 const objectsOf = (manifests: readonly Manifest[] = []): unknown[] => manifests.map(({ object }) => object);
 
-function installedIn(applications: readonly Read[], locks: Locks, used: ReadonlySet<string>): Installed[] {
+function installedIn(
+  applications: readonly Read[],
+  locks: Locks,
+  used: ReadonlySet<string>,
+  requestsIn: RequestReader,
+): Installed[] {
   const installed = applications.flatMap(({ entry, rendered }) => (entry ? [] : (rendered?.manifests ?? [])));
   const origins = new Set(installed.map(originOf));
   const hasUnreadUsers = installed.some((each) => hasKind(each, 'fluxcd.controlplane.io', 'ResourceSet'));
@@ -103,13 +115,14 @@ function installedIn(applications: readonly Read[], locks: Locks, used: Readonly
         version,
         elsewhere,
       };
-      const result = analyse(source, { namespace: namespace! });
+      const result = assemble(source, { namespace: namespace! }, requestsIn);
       return { ...result, unresolved: mergeUnresolved([...result.unresolved, ...itemsWith(result.accountsInUse)]) };
     };
     let known: Package | undefined;
     return {
       ...application,
       lockApprovals,
+      isReadable: !error && rbac !== UNREADABLE,
       inputs: () => [
         namespace,
         objectsOf(manifests),
@@ -130,11 +143,13 @@ function lentAccounts(inUse: readonly AccountUse[], own: RbacObjects, bound: Rea
   return inUse.filter(({ account }) => isLent(subjectKey(account))).map(borrowedAccount);
 }
 
+const UNREADABLE: RbacObjects = { roles: [], bindings: [] };
+
 /** RBAC that cannot be read is reported when its own application is analysed. */
 function rbacOf(manifests: readonly Manifest[], namespace: string): RbacObjects {
   try {
     return readRbac(manifests, namespace, []);
   } catch {
-    return { roles: [], bindings: [] };
+    return UNREADABLE;
   }
 }

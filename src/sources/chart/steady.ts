@@ -1,6 +1,6 @@
 // Most charts render an upgrade as they render an install, and the same each time. One run of Helm is enough for those.
 import type { ChartFiles } from './files.js';
-import { parseTemplate } from './template.js';
+import { templateIn } from './template.js';
 
 const TAKES_WHOLE_RELEASE = /\bRelease\b(?!\.(Name|Namespace|Service|Revision)\b)/;
 const DRAWS_OR_READS_CLOCK =
@@ -14,11 +14,11 @@ const MAY_HIDE_NAMES = [
 
 /** Any text counts, as `tpl` can make a template of a value or a file. When in doubt, the answer is no. */
 export function rendersAlike(files: ChartFiles, values: readonly string[]): boolean {
-  const contents = [...files.values(), ...values];
+  const contents = [...files.values(), ...values.map((text) => Buffer.from(text))];
   if (contents.some((content) => content.includes('IsUpgrade') || content.includes('IsInstall'))) return false;
-  const texts = contents.filter((content) => content.includes('{{')).map(String);
-  return !texts.some((text) =>
-    parseTemplate(text).tokens.some(
+  const templates = contents.filter((content) => content.includes('{{'));
+  return !templates.some((content) =>
+    templateIn(content).tokens.some(
       ({ code, bare }) =>
         code &&
         (TAKES_WHOLE_RELEASE.test(code) ||

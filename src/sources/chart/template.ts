@@ -1,4 +1,5 @@
 // Just enough of Go's template syntax to see which text stands under which condition. Helm does the rendering.
+import { weakCache } from '../../util/collections.js';
 
 /** Literal text, or an action. */
 export interface Token {
@@ -27,13 +28,13 @@ export interface Template {
 }
 
 const STRING = /"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)'/g;
+const PART = new RegExp(`${STRING.source}|/\\*[^]*?(?:\\*/|$)|\\}\\}`, 'g');
 const KEYWORD = /^(if|with|range|define|block|else|end)\b/;
 
 /** Where the action that starts at `start` ends. A string or a comment in it may hold braces. */
 function endOfAction(text: string, start: number): number {
-  const parts = new RegExp(`${STRING.source}|/\\*[^]*?(?:\\*/|$)|\\}\\}`, 'g');
-  parts.lastIndex = start;
-  for (let part = parts.exec(text); part; part = parts.exec(text)) if (part[0] === '}}') return parts.lastIndex;
+  PART.lastIndex = start;
+  for (let part = PART.exec(text); part; part = PART.exec(text)) if (part[0] === '}}') return PART.lastIndex;
   return text.length;
 }
 
@@ -54,7 +55,7 @@ function tokensOf(text: string): Token[] {
     const end = next === at ? endOfAction(text, at) : next < 0 ? text.length : next;
     const raw = text.slice(at, end);
     // A document's separator is a token of its own.
-    const pieces = next === at ? [] : raw.split(/(?<=^|\n)(---)/).filter(Boolean);
+    const pieces = next === at ? [] : raw.includes('---') ? raw.split(/(---)(?<=(?:^|\n)---)/).filter(Boolean) : [raw];
     if (next === at) tokens.push(actionOf(raw));
     for (const piece of pieces) tokens.push({ raw: piece, code: '', bare: '' });
     at = end;
@@ -62,7 +63,8 @@ function tokensOf(text: string): Token[] {
   return tokens;
 }
 
-export const stringsIn = ({ code }: Token): string[] => (code.match(STRING) ?? []).map((string) => string.slice(1, -1));
+export const stringsIn = ({ code, bare }: Token): string[] =>
+  code === bare ? [] : (code.match(STRING) ?? []).map((string) => string.slice(1, -1));
 
 export function parseTemplate(text: string): Template {
   const template: Template = { tokens: tokensOf(text), body: [], defines: [] };
@@ -80,6 +82,11 @@ export function parseTemplate(text: string): Template {
   }
   return template;
 }
+
+const parsed = weakCache<Template>();
+
+/** A file is parsed once, however many questions are asked of it. */
+export const templateIn = (file: Buffer): Template => parsed([file], () => parseTemplate(file.toString()));
 
 /** The blocks around a token, innermost first. */
 export function* blocksAround({ within }: Token): Generator<Block> {

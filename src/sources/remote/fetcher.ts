@@ -29,12 +29,15 @@ export class Fetcher {
 
   chart({ repository, name, version, plainHttp }: ChartReference): Promise<Fetched> {
     const address = `${shownAddress(repository).replace(/\/+$/, '')}/${name}`;
-    return this.#named(version ? `${address}:${version}` : address, async () => {
+    const fetchChart = async (): Promise<Fetched> => {
       if (repository.startsWith('oci://'))
         return chartIn(await locateVersion(this.#session, this.#registry(address, plainHttp), version || '*'));
       const fromRegistry = async (image: string): Promise<Fetched> => chartIn(await this.#locate(image));
       return fetchFromRepository(this.#session, { repository, name, version: version || '*' }, fromRegistry);
-    });
+    };
+    return this.#named(version ? `${address}:${version}` : address, () =>
+      this.#session.once.do(JSON.stringify(['chart', repository, name, version, plainHttp]), fetchChart),
+    );
   }
 
   /** What a Flux OCIRepository holds. */

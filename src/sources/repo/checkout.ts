@@ -82,11 +82,12 @@ function branchesOf(root: string): string[] {
 /** The repository where the working tree branched off `ref`, or at `ref` if a shallow clone does not show that. */
 export function treeAt({ root, isGit }: Checkout, ref: string): Tree {
   if (!isGit) throw new RemitError('--base needs a Git repository', { at: { file: root } });
-  const found = tryGit(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
-  if (found.failure !== undefined)
+  const commitBy = (...args: string[]): string => tryGit(root, args).stdout.toString().trim();
+  const base =
+    commitBy('merge-base', '--end-of-options', `${ref}^{commit}`, 'HEAD') ||
+    commitBy('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`);
+  if (!base)
     throw new RemitError(`the repository has no commit ${ref}`, { hint: 'in a shallow clone, fetch it first' });
-  const commit = found.stdout.toString().trim();
-  const base = tryGit(root, ['merge-base', commit, 'HEAD']).stdout.toString().trim() || commit;
 
   const listed = split(git(root, ['ls-tree', '-r', '-z', '--long', base]), '\0').map((line) => {
     const [, mode, id, size, path] = /^(\d+) \w+ (\w+) +(\S+)\t(.*)$/s.exec(line)!;

@@ -25,10 +25,12 @@ export const fromRoot = (path: string): string => posix.normalize(`./${path}`).r
 /** Paths are relative to the root, which is `.`. */
 export class Tree {
   readonly files: ReadonlyMap<string, TreeFile>;
+  readonly #hasOnlyFiles: boolean;
   readonly #folders = new Map<string, string[]>([['.', []]]);
 
   constructor(files: ReadonlyMap<string, TreeFile>) {
     this.files = files;
+    this.#hasOnlyFiles = [...files.values()].every(({ type }) => type === 'file');
     const enter = (path: string): void => {
       const folder = posix.dirname(path);
       if (!this.#folders.has(folder)) {
@@ -46,6 +48,7 @@ export class Tree {
     const joined = posix.join(folder, path).replace(/\/$/, '');
     if (posix.isAbsolute(path) || isWithin(joined, '..'))
       throw new RemitError(`the path ${path} leads out of the repository`);
+    if (this.#hasOnlyFiles) return joined;
     const segments = joined.split('/');
     for (let end = 1; end <= segments.length; end++) {
       const start = segments.slice(0, end).join('/');

@@ -12,6 +12,9 @@ import type { Fetched } from '../remote/references.js';
 import { downloadedTree } from './disk.js';
 import type { Tree } from './tree.js';
 
+/** Raise it whenever the same inputs would now give another result, so that none from before is used. */
+const FORMAT = 2;
+
 export type Files = ReadonlyMap<string, Buffer | string>;
 
 export function digestOf(files: Files): string {
@@ -65,7 +68,7 @@ export class Workshop {
 
   /** The JSON that `render` gives, made once for these inputs and then kept on disk. A failure is not kept. */
   rendered<T>(inputs: unknown[], render: () => Promise<T>): Promise<T> {
-    const key = digestOf(new Map([[VERSION, JSON.stringify(inputs)]]));
+    const key = digestOf(new Map([[`${VERSION} ${FORMAT}`, JSON.stringify(inputs)]]));
     const load = async (): Promise<T> => {
       const file = join(cacheFolder('rendered'), `${key}.json`);
       const kept = existsSync(file) ? parsed(readFileSync(file, 'utf8')) : undefined;

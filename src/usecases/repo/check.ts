@@ -23,7 +23,7 @@ export const againstLock = (parts: Part[], approvals: readonly Lock[]): Comparis
 /** Holds every application to its lock. */
 export async function checkRepository(path: string, options: RepositoryOptions): Promise<RepositoryResult> {
   const opened = new Opened(path, options);
-  const contents = contentsOf(await opened.asLocked());
+  const contents = await contentsOf(await opened.asLocked());
   const { applications, locks, unreached } = contents;
   const addresses = new Set(opened.layout.addresses);
   const checked = applications

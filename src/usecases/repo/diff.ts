@@ -42,7 +42,7 @@ export async function diffRepository(
 ): Promise<RepositoryResult> {
   const opened = new Opened(path, options);
   const earlier = await opened.at(options.base);
-  const [base, head] = [contentsOf(earlier), contentsOf(await opened.current(earlier))];
+  const [base, head] = await Promise.all([contentsOf(earlier), opened.current(earlier).then(contentsOf)]);
   const [before, after] = [byId(base), byId(head)];
   const unvetted = unvettedIn(head, base, byHandIn(base.locks, opened.checkout.scope));
 
@@ -84,10 +84,10 @@ function packageOf(application: Installed | undefined): Package | undefined {
 }
 
 function changeOf(head: Installed, base: Installed | undefined, unvetted: Unresolved[]): Partial<Judged> {
-  const after = { ...head.package(), unresolved: [...head.package().unresolved, ...unvetted] };
-  if (base && !base.error && unvetted.length === 0 && sameJson(base.inputs(), head.inputs()))
+  if (base?.isReadable && head.isReadable && unvetted.length === 0 && sameJson(base.inputs(), head.inputs()))
     return { verdict: 'unchanged', baseVersion: described(base).version, comparison: between(NOTHING, NOTHING) };
 
+  const after = { ...head.package(), unresolved: [...head.package().unresolved, ...unvetted] };
   const before = packageOf(base);
   const { at, result: comparison } = pointed(before ? diff(before, after) : between(NOTHING, after), head, base);
   if (!before) {

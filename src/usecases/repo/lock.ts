@@ -39,7 +39,7 @@ export interface LockOptions extends RepositoryOptions {
 export async function nextLocks(path: string, options: LockOptions): Promise<NextLocks> {
   const opened = new Opened(path, options);
   const { kept, ...discovery } = options.prune ? await opened.anew() : { ...(await opened.asLocked()), kept: [] };
-  const contents = contentsOf(discovery);
+  const contents = await contentsOf(discovery);
   const { applications, locks } = contents;
   const next: NextLocks = {
     root: opened.checkout.root,

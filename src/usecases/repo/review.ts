@@ -11,7 +11,7 @@ export async function reviewRepository(
   options: RepositoryOptions & { failOn?: Level },
 ): Promise<RepositoryResult> {
   const opened = new Opened(path, options);
-  const { applications, locks, unreached } = contentsOf(await opened.current());
+  const { applications, locks, unreached } = await contentsOf(await opened.current());
   const reviewed = applications
     .filter((each) => opened.isChosen(each) && isWorthListing(each))
     .map((application) =>

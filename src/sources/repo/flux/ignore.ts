@@ -40,9 +40,9 @@ export function withoutIgnored(tree: Tree, stated: string): Tree {
     .flatMap(([path, file]) => linesOf(decodeText(file.read())).map((line) => rooted(posix.dirname(path), line)));
   const patterns = [...written, ...linesOf(stated)];
   // Unlike in Git, the last pattern that matches a file or a folder above it decides.
-  const matchers = (patterns.length > 0 ? patterns : DEFAULTS).map((line) => ({
-    keeps: line.startsWith('!'),
-    matcher: ignore({ ignorecase: false }).add(line.replace(/^!/, '')),
+  const matchers = (patterns.length > 0 ? patterns.map((line) => [line]) : [DEFAULTS]).map((lines) => ({
+    keeps: lines[0]!.startsWith('!'),
+    matcher: ignore({ ignorecase: false }).add(lines.map((line) => line.replace(/^!/, ''))),
   }));
   const isKept = (path: string): boolean => matchers.findLast(({ matcher }) => matcher.ignores(path))?.keeps ?? true;
   const kept = [...tree.files].filter(([path, file]) => isKept(path) && !isLinkedKustomization(path, file));

@@ -1,8 +1,8 @@
 import { hashOf, slug } from '../../../api/names.js';
 import type { Fields } from '../../fields.js';
 import type { Manifest } from '../../manifest.js';
-import { toYaml } from '../../yaml/write.js';
 import { mappingsAt, textsAt } from '../kinds.js';
+import type { Substitution } from '../kustomize/stage.js';
 import type { Reading } from '../reading.js';
 import { envsubst, type Lookup } from './envsubst.js';
 import { isEncrypted, storedIn } from './stored.js';
@@ -10,11 +10,7 @@ import { isEncrypted, storedIn } from './stored.js';
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 
 /** What a Kustomization's `postBuild` does to the text of an object, if anything. */
-export function substitutionFor(
-  reading: Reading,
-  postBuild: Fields,
-  namespace: string,
-): ((manifest: Manifest) => string | undefined) | undefined {
+export function substitutionFor(reading: Reading, postBuild: Fields, namespace: string): Substitution | undefined {
   const stores = postBuild.children('substituteFrom').map((entry) => storedIn(reading, entry, namespace));
   const variables = new Map([
     ...stores.flatMap(({ data = [] }) => [...data]),
@@ -37,11 +33,9 @@ export function substitutionFor(
     reading.repository.standIns.set(standIn, name);
     return standIn;
   };
-  return (manifest) => {
-    const { text, object } = manifest;
+  return (object, text) => {
     const isOff = [object.metadata.labels, object.metadata.annotations].some((marks) => marks?.[SWITCH] === 'disabled');
-    const written = text ?? toYaml(manifest.complete());
-    return isOff || !/\$[{$]/.test(written) ? undefined : envsubst(written, lookup);
+    return isOff || !/\$[{$]/.test(text) ? undefined : envsubst(text, lookup);
   };
 }
 

@@ -1,6 +1,6 @@
 import { RemitError } from '../../../util/errors.js';
 import { Fields } from '../../fields.js';
-import { parseManifests, type Manifest } from '../../manifest.js';
+import { parseManifests } from '../../manifest.js';
 import { isMapping, type Mapping } from '../../yaml/aliases.js';
 import { downloadedFile } from '../downloads.js';
 import { joinObjects, parseMapping, type Objects, type Reading } from '../reading.js';
@@ -11,13 +11,12 @@ import { isInline, LIST_KEYS, PLUGIN_KEYS, withFilesRenamed } from './file-field
 import { kustomizationIn, objectsIn, scannedResources } from './folder.js';
 import { provenanceIn } from './provenance.js';
 import { isUrl, remoteBase } from './remote-base.js';
-import { Stage } from './stage.js';
+import { Stage, type Substitution } from './stage.js';
 
 export interface BuildOptions {
   /** What the controller writes into the folder's kustomization before it builds. */
   overlay?: (kustomization: Mapping) => Mapping;
-  /** The new text of a built object that has a `$` in it, if it changes. */
-  substitute?: (manifest: Manifest) => string | undefined;
+  substitute?: Substitution;
 }
 
 const INERT_KEYS = ['apiVersion', 'kind', 'metadata', 'resources', 'bases'];

@@ -5,11 +5,29 @@ import { RemitError } from '../../../util/errors.js';
 import { parseManifests, type Manifest, type ParsedFile } from '../../manifest.js';
 import { outputOf, ProgramFailure } from '../../program.js';
 import type { Mapping } from '../../yaml/aliases.js';
+import { toYaml } from '../../yaml/write.js';
 import { Unsupported } from '../unseen.js';
 import { digestOf, inFolder, type Workshop } from '../workshop.js';
 
 /** What a built object takes over from the file that it came from. */
 export type Provenance = (object: Manifest['object']) => Pick<Manifest, 'at' | 'locate' | 'upgradeOnly' | 'varies'>;
+
+/** The new text of an object, if it changes. */
+export type Substitution = (object: Manifest['object'], text: string) => string | undefined;
+
+/** kustomize's output as it is cached. Both states of a repository may hold it, so nobody changes it. */
+interface Built {
+  objects: { object: Manifest['object']; text?: string }[];
+  findings: ParsedFile['findings'];
+}
+
+const builtFrom = ({ manifests, findings }: ParsedFile): Built => ({
+  objects: manifests.map((manifest) => {
+    const text = manifest.text ?? toYaml(manifest.complete());
+    return { object: manifest.object, text: text.includes('$') ? text : undefined };
+  }),
+  findings,
+});
 
 const ORIGIN = 'config.kubernetes.io/origin';
 const STAGED_NAME = /(?:[^\s'"]*\/)?\b(staged-\d+)\b(?:\/kustomization\.yaml)?/g;
@@ -54,45 +72,50 @@ export class Stage {
     this.#files.set(`${folder}/kustomization.yaml`, JSON.stringify(marked));
   }
 
-  /** `edit` may change the text of each built object, as Flux's variables do. */
-  async build(workshop: Workshop, edit?: (manifest: Manifest) => string | undefined): Promise<ParsedFile> {
+  /** `edit` may change the text of each built object that has a `$` in it, as Flux's variables do. */
+  async build(workshop: Workshop, edit?: Substitution): Promise<Pick<ParsedFile, 'manifests' | 'findings'>> {
     const top = this.#sources.get('staged-0')!;
     const name = `${top.shownAs} (built)`;
-    const built = parseManifests(await this.#output(workshop), name);
-    const manifests = built.manifests.flatMap((manifest) => {
-      const text = edit?.(manifest);
-      return text === undefined ? manifest : parseManifests(text, name).manifests;
+    const { objects, findings } = await this.#output(workshop, name);
+    const manifests = objects.flatMap(({ object, text }) => {
+      const edited = text && edit?.(object, text);
+      return edited === undefined ? { object } : parseManifests(edited, name).manifests;
     });
     return {
-      ...built,
-      manifests: manifests.map(({ object }) => {
-        const { annotations = {} } = object.metadata;
-        const origin = String(annotations?.[ORIGIN])
+      findings,
+      manifests: manifests.map(({ object: marked }) => {
+        const { annotations: all, ...metadata } = marked.metadata;
+        const { [ORIGIN]: mark, ...annotations } = all ?? {};
+        const origin = String(mark)
           .match(/staged-\d+/g)
           ?.at(-1);
-        delete annotations?.[ORIGIN];
-        if (Object.keys(annotations ?? {}).length === 0) delete object.metadata.annotations;
+        const object = {
+          ...marked,
+          metadata: { ...metadata, ...(Object.keys(annotations).length > 0 && { annotations }) },
+        };
         return { object, complete: () => object, ...(this.#sources.get(origin!) ?? top).provenance(object) };
       }),
     };
   }
 
-  async #output(workshop: Workshop): Promise<string> {
+  async #output(workshop: Workshop, name: string): Promise<Built> {
     const standalone = workshop.program('kustomize');
     const program = standalone ?? workshop.program('kubectl');
     if (!program) throw new RemitError('this is a kustomization, and neither kustomize nor kubectl is on PATH');
     // Some versions fill a generator's empty variable from the environment.
     const env = { PATH: process.env.PATH, HOME: process.env.HOME };
-    const build = async (folder: string): Promise<string> =>
-      (await outputOf(program.path, [standalone ? 'build' : 'kustomize', `${folder}/staged-0`], { env }))!;
+    const build = async (folder: string): Promise<Built> => {
+      const output = await outputOf(program.path, [standalone ? 'build' : 'kustomize', `${folder}/staged-0`], { env });
+      return builtFrom(parseManifests(output!, name));
+    };
     try {
-      return await workshop.rendered(['kustomize', program.size, digestOf(this.#files)], () =>
+      return await workshop.rendered(['kustomize', program.size, name, digestOf(this.#files)], () =>
         inFolder(this.#files, build),
       );
     } catch (error) {
       if (!(error instanceof ProgramFailure)) throw error;
       const cause = error.message.replace(/^[^]*? failed: (# Warning.*\n)*(error: )?/i, '');
-      const shown = cause.replace(STAGED_NAME, (whole, name: string) => this.#sources.get(name)?.shownAs ?? whole);
+      const shown = cause.replace(STAGED_NAME, (whole, staged: string) => this.#sources.get(staged)?.shownAs ?? whole);
       throw new RemitError(`kustomize failed: ${shown}`);
     }
   }
