@@ -1,10 +1,11 @@
 // The permissions that steps are made of, and which of them a list of rules gives.
 import { resourceAxis } from '../../rbac/axes.js';
-import { newBudget } from '../../rbac/budget.js';
+import { newBudget, type Spend } from '../../rbac/budget.js';
+import { BUILTIN_ROLES } from '../../rbac/builtins.js';
 import { GRANTERS, INSTALLER_SOURCES, INSTALLERS, POD_RUNNERS, POLICIES, rulesOn } from '../../rbac/controllers.js';
 import { on, type PolicyRule, type ResourceRequest, type Rules } from '../../rbac/rule.js';
 import { RBAC_GROUP, READ_VERBS } from '../../rbac/verbs.js';
-import { append, groupBy } from '../../util/collections.js';
+import { append, groupBy, weakCache } from '../../util/collections.js';
 import type { World } from './world.js';
 
 const CHANGE = ['update', 'patch'];
@@ -115,42 +116,62 @@ function namesAllowed(
   return isCreate && !verbs.includes('patch') && !verbs.includes('*') ? [] : resourceNames;
 }
 
-/** A function that reads the powers of a list of rules, once for each list. */
-export function powerReader(served: World['served'], spend = newBudget()): (rules: Rules) => Powers {
+/** The probes that count on one cluster. */
+interface ProbeTable {
+  inAnyGroup: Probe[];
+  byGroup: Map<string, Probe[]>;
+  order: Map<Probe, number>;
+}
+
+function tableFor(served: World['served']): ProbeTable {
   const builtIn = probesOf(BUILT_IN);
   const probes = [...builtIn, ...probesOf(WHERE_SERVED).filter((it) => served?.has(servedKey(it)) ?? true)];
-  // Where the APIs are not known, a rule that names a controller's suggests that it is there. A wildcard does not.
-  const inAnyGroup = served ? probes : builtIn;
-  const byGroup = groupBy(probes, ({ apiGroup }) => apiGroup);
-  const order = new Map(probes.map((probe, at) => [probe, at]));
-  const known = new Map<Rules, Powers>();
-
-  const read = (rules: Rules): Powers => {
-    const byName = new Map<string | undefined, Probe[]>();
-    for (const rule of rules) {
-      const { apiGroups = [], resources = [], verbs } = rule;
-      const near = apiGroups.includes('*')
-        ? inAnyGroup
-        : [...new Set(apiGroups)].flatMap((it) => byGroup.get(it) ?? []);
-      spend((near.length * (resources.length + verbs.length)) >> 6);
-      const hasEveryVerb = verbs.includes('*');
-      for (const probe of near)
-        if (
-          (hasEveryVerb || verbs.includes(probe.verb)) &&
-          resources.some((resource) => resourceAxis.includes(resource, probe.resource))
-        ) {
-          const names = namesAllowed(rule, probe);
-          spend(2 * names.length);
-          for (const name of names) append(byName, name, probe);
-        }
-    }
-    const powers = new Map<Power, Map<string | undefined, Ability>>();
-    for (const [name, allowed] of byName) {
-      const inOrder = [...new Set(allowed)].sort((a, b) => order.get(a)! - order.get(b)!);
-      for (const [power, requests] of groupBy(inOrder, (probe) => probe.power))
-        (powers.get(power) ?? powers.set(power, new Map()).get(power)!).set(name, { requests, name });
-    }
-    return powers;
+  return {
+    // Where the APIs are not known, a rule that names a controller's suggests that it is there. A wildcard does not.
+    inAnyGroup: served ? probes : builtIn,
+    byGroup: groupBy(probes, ({ apiGroup }) => apiGroup),
+    order: new Map(probes.map((probe, at) => [probe, at])),
   };
+}
+
+let anyCluster: ProbeTable | undefined;
+const BUILTIN_RULES = new Set<Rules>(BUILTIN_ROLES.map(({ rules }) => rules));
+/** Every package is judged beside Kubernetes' own roles, which are most of the work for a small one. */
+const builtinPowers = weakCache<Powers>();
+
+/** A function that reads the powers of a list of rules, once for each list. */
+export function powerReader(served: World['served'], spend = newBudget()): (rules: Rules) => Powers {
+  const table = served ? tableFor(served) : (anyCluster ??= tableFor(undefined));
+  const known = new Map<Rules, Powers>();
+  const read = (rules: Rules): Powers =>
+    !served && BUILTIN_RULES.has(rules)
+      ? builtinPowers([rules], () => powersIn(rules, table, () => {}))
+      : powersIn(rules, table, spend);
   return (rules) => known.get(rules) ?? known.set(rules, read(rules)).get(rules)!;
+}
+
+function powersIn(rules: Rules, { inAnyGroup, byGroup, order }: ProbeTable, spend: Spend): Powers {
+  const byName = new Map<string | undefined, Probe[]>();
+  for (const rule of rules) {
+    const { apiGroups = [], resources = [], verbs } = rule;
+    const near = apiGroups.includes('*') ? inAnyGroup : [...new Set(apiGroups)].flatMap((it) => byGroup.get(it) ?? []);
+    spend((near.length * (resources.length + verbs.length)) >> 6);
+    const hasEveryVerb = verbs.includes('*');
+    for (const probe of near)
+      if (
+        (hasEveryVerb || verbs.includes(probe.verb)) &&
+        resources.some((resource) => resourceAxis.includes(resource, probe.resource))
+      ) {
+        const names = namesAllowed(rule, probe);
+        spend(2 * names.length);
+        for (const name of names) append(byName, name, probe);
+      }
+  }
+  const powers = new Map<Power, Map<string | undefined, Ability>>();
+  for (const [name, allowed] of byName) {
+    const inOrder = [...new Set(allowed)].sort((a, b) => order.get(a)! - order.get(b)!);
+    for (const [power, requests] of groupBy(inOrder, (probe) => probe.power))
+      (powers.get(power) ?? powers.set(power, new Map()).get(power)!).set(name, { requests, name });
+  }
+  return powers;
 }
