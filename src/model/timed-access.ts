@@ -1,7 +1,7 @@
 // A person's request for timed access: it runs from its approval, and it is granted only once.
 import type { PermissionRequest } from '../api/approval-kinds.js';
 import { parseDuration } from '../api/duration.js';
-import { expiryOf, type Approval } from './approval.js';
+import { existedAt, expiryOf, type Approval } from './approval.js';
 import type { Evaluation, PartResult } from './evaluation.js';
 import { approverOf } from './seconding.js';
 
@@ -14,10 +14,23 @@ export const SPAN_SLACK_MS = 5000;
 export const endsWithin = (span: string, approval: Pick<Approval, 'approvedAt' | 'expiresAt'>): boolean =>
   expiryOf(approval) <= Date.parse(approval.approvedAt!) + parseDuration(span) + SPAN_SLACK_MS;
 
+export interface Asking {
+  uid?: string;
+  createdAt?: string;
+  access?: Access;
+  /** Its plan has fixed when the access ends. */
+  wasGranted: boolean;
+}
+
+/** An earlier release tied no approval to its request. Such a one can keep access going, but never start it. */
+const wasGivenFor = ({ uid, createdAt, wasGranted }: Asking, { requestUID, approvedAt }: Approval): boolean =>
+  requestUID === undefined ? wasGranted && existedAt(approvedAt!, createdAt!) : requestUID === uid;
+
 /** Timed access takes an approval that was given for that very request, and no other request can use it. */
-export function countsFor({ uid, access }: { uid?: string; access?: Access }, approval: Approval): boolean {
+export function countsFor(asking: Asking, approval: Approval): boolean {
+  const { access } = asking;
   if (!access) return approval.requestUID === undefined;
-  return approval.requestUID === uid && approverOf(approval) !== access.requester && endsWithin(access.for, approval);
+  return wasGivenFor(asking, approval) && approverOf(approval) !== access.requester && endsWithin(access.for, approval);
 }
 
 export interface AccessClock {

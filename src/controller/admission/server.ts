@@ -82,10 +82,15 @@ export function webhookServer(
       const steps = new StepBudget(STEPS_PER_ADMISSION);
       const compute: Compute = (work) => context.pacer.run(account, () => withOwnSteps(steps, work), signal);
       const author = new Author(userInfo, authority, compute, signal);
-      decision = await inTurn(
-        servable,
-        handler,
-      )({ object: object as never, old: (oldObject ?? undefined) as never, dryRun, author, compute });
+      // An approver can say no even to a request that has no room to grow.
+      const admit = webhook === 'rejections' ? handler : inTurn(servable, handler);
+      decision = await admit({
+        object: object as never,
+        old: (oldObject ?? undefined) as never,
+        dryRun,
+        author,
+        compute,
+      });
     } catch (error) {
       if (!(error instanceof RemitError) && !signal.aborted)
         context.log.error({ kind, error: (error as Error).stack }, 'webhook failed');

@@ -29,8 +29,15 @@ export interface Dependencies {
 export interface RequestView {
   /** Absent for a request that is not stored, which has no earlier revisions. */
   uid?: string;
+  createdAt?: string;
   spec: PermissionRequest['spec'];
 }
+
+export const viewOfRequest = ({ metadata, spec }: PermissionRequest): RequestView => ({
+  uid: metadata.uid,
+  createdAt: metadata.creationTimestamp,
+  spec,
+});
 
 const NO_RULES: Rules = [];
 
@@ -62,12 +69,9 @@ export class ApprovalModel {
     const { requests, plans, approvals, ceilings } = context.caches;
     this.stamps = new StampChecks(approvals, dependencies.stampKey);
     this.policies = new Policies(context, dependencies.cluster);
-    this.#requests = new Index(
-      requests,
-      (request) => (isOverBudget(request) ? [] : byKey(request)),
-      ({ metadata, spec }): RequestView => ({ uid: metadata.uid!, spec }),
-      { onChange: 'edit' },
-    );
+    this.#requests = new Index(requests, (request) => (isOverBudget(request) ? [] : byKey(request)), viewOfRequest, {
+      onChange: 'edit',
+    });
 
     this.#histories = new Index(
       plans,
@@ -114,18 +118,19 @@ export class ApprovalModel {
   }
 
   /** Counts only the approvals that last beyond `horizon`. */
-  evaluate(home: string, name: string, { uid, spec }: RequestView, horizon = 0): Evaluation {
+  evaluate(home: string, name: string, { uid, createdAt, spec }: RequestView, horizon = 0): Evaluation {
     const { client, steps } = this.#context;
     const now = client.serverTime();
     const key = `${home}/${name}`;
+    const histories = uid ? this.#histories.all(key).filter(({ requestUid }) => requestUid === uid) : [];
+    const endsAt = histories[0]?.endsAt;
     const isGuard = spec.mode === 'Guard';
     const given = isGuard
       ? this.#lasting(home)
       : this.#given(home, `${home}/${spec.approvedAs ?? name}`, Math.max(now, horizon)).filter((approval) =>
-          countsFor({ uid, access: spec.access }, approval),
+          countsFor({ uid, createdAt, access: spec.access, wasGranted: endsAt !== undefined }, approval),
         );
     const scoped = (list: Approval[]): Approval[] => (isGuard ? list.map(forAnyPart) : list);
-    const histories = uid ? this.#histories.all(key).filter(({ requestUid }) => requestUid === uid) : [];
 
     const account = accountOfNamespace(home);
     const allowance = steps.allowance(account, stepsIdOf(key));
@@ -145,7 +150,7 @@ export class ApprovalModel {
       changesAt: changesAt === Infinity ? undefined : changesAt,
       firstApproversOf: firstApprovers(spec, { ...circumstances, approvals: scoped(given) }),
     };
-    return spec.access ? grantedOnce(evaluation, given, { endsAt: histories[0]?.endsAt, now, horizon }) : evaluation;
+    return spec.access ? grantedOnce(evaluation, given, { endsAt, now, horizon }) : evaluation;
   }
 
   /** Those of a namespace, for any request, under which an installer may write RBAC: which never expires by itself. */

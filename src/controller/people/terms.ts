@@ -18,7 +18,7 @@ import {
   ownRequest,
 } from '../../report/policy-messages.js';
 import { RemitError } from '../../util/errors.js';
-import type { ApprovalModel, RequestView } from '../approvals/model.js';
+import { viewOfRequest, type ApprovalModel, type RequestView } from '../approvals/model.js';
 
 export interface Approving {
   spec: ApprovalSpec;
@@ -39,7 +39,7 @@ export async function readAsked(client: KubeClient, model: ApprovalModel, { spec
   const users = new Set(entriesOf(spec, home).flatMap(({ subject }) => (subject.kind === 'User' ? subject.name : [])));
   if (users.size === 0) return { request: model.request(`${home}/${spec.request}`) };
   const live = await client.get(PERMISSION_REQUEST, { name: spec.request, namespace: home });
-  const request = live && { uid: live.metadata.uid, spec: live.spec };
+  const request = live && viewOfRequest(live);
   if (request?.spec.access) return { request };
   const labelSelector = selectorFor({ namespace: home, request: spec.request, action: 'Requested' });
   const records = await client

@@ -1,9 +1,9 @@
 // A restored approval is a new one, in an admin's name. So only what grants today may be saved, and only as far as it does.
 import {
   PERMISSION_APPROVAL,
+  PERMISSION_PLAN,
   PERMISSION_REQUEST,
   type PermissionApproval,
-  type PermissionRequest,
 } from '../../api/approval-kinds.js';
 import { ANNOTATIONS, GROUP } from '../../api/names.js';
 import { NAMESPACE, type KubeObject } from '../../api/objects.js';
@@ -12,7 +12,7 @@ import type { KubeClient } from '../../kube/client.js';
 import { existedAt, liveNamespaces } from '../../model/approval.js';
 import type { Omission } from '../../model/backup.js';
 import { approverOf } from '../../model/seconding.js';
-import { countsFor } from '../../model/timed-access.js';
+import { countsFor, type Asking } from '../../model/timed-access.js';
 import { sameJson } from '../../util/collections.js';
 import { portable } from './portable.js';
 import { byKey, ofKind } from './snapshot.js';
@@ -33,7 +33,7 @@ export const hasExpired = ({ spec: { expiresAt } }: PermissionApproval, time: nu
 
 function whyVoid(
   approval: PermissionApproval,
-  request: PermissionRequest | undefined,
+  asking: Asking,
   time: number,
 ): 'unchecked' | 'invalid' | 'expired' | 'uncounted' | undefined {
   const { metadata, spec, status } = approval;
@@ -41,8 +41,7 @@ function whyVoid(
   if (status.phase === 'Invalid') return 'invalid';
   if (status.phase === 'Expired' || hasExpired(approval, time)) return 'expired';
   // Timed access goes by who approved which request and when, and a restore changes all three.
-  const asked = { uid: request?.metadata.uid, access: request?.spec.access };
-  const isUncounted = spec.expiresAt && !countsFor(asked, { ...spec, ...status, name: metadata.name });
+  const isUncounted = spec.expiresAt && !countsFor(asking, { ...spec, ...status, name: metadata.name });
   return isUncounted ? 'uncounted' : undefined;
 }
 
@@ -97,16 +96,30 @@ function withFirstApprover(approval: PermissionApproval): PermissionApproval {
   return { ...saved, metadata: { ...saved.metadata, annotations } };
 }
 
+/** Timed access from an earlier release is saved as today's is, so that a restore ties it to its request. */
+const tiedTo = ({ uid, access }: Asking, approval: PermissionApproval): PermissionApproval =>
+  access && approval.spec.expiresAt ? { ...approval, spec: { ...approval.spec, requestUID: uid } } : approval;
+
 export function approvalsToSave(objects: readonly KubeObject[], time: number): Narrowed {
   const createdAt = creationTimes(ofKind(NAMESPACE, objects));
   const requests = byKey(ofKind(PERMISSION_REQUEST, objects));
+  const timed = ofKind(PERMISSION_PLAN, objects).filter(({ spec }) => spec.endsAt);
+  const granted = new Set(timed.map(({ metadata }) => metadata.ownerReferences?.[0]?.uid));
   return joined(
     ofKind(PERMISSION_APPROVAL, objects).map((approval) => {
-      const cause = whyVoid(approval, requests.get(requestKeyOf(approval)), time);
+      const { metadata, spec } = requests.get(requestKeyOf(approval)) ?? {};
+      const uid = metadata?.uid;
+      const asking = {
+        uid,
+        createdAt: metadata?.creationTimestamp,
+        access: spec?.access,
+        wasGranted: granted.has(uid),
+      };
+      const cause = whyVoid(approval, asking, time);
       return cause
         ? { approvals: [], omissions: [{ approval, cause }] }
         : withoutEnded(
-            withFirstApprover(approval),
+            withFirstApprover(tiedTo(asking, approval)),
             { ...approval.status, countsAs: approverOf(approval.status!) },
             createdAt,
           );

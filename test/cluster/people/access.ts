@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { PERMISSION_CEILING, PERMISSION_REQUEST } from '../../../src/api/approval-kinds.js';
-import { NAMESPACE, ROLE_BINDING } from '../../../src/api/objects.js';
+import { PERMISSION_APPROVAL, PERMISSION_CEILING, PERMISSION_REQUEST } from '../../../src/api/approval-kinds.js';
+import { NAMESPACE, ROLE_BINDING, SECRET } from '../../../src/api/objects.js';
+import { stampOf } from '../../../src/controller/approvals/stamp.js';
 import { digestOf } from '../../../src/model/plan-digest.js';
+import { takeBackup } from '../../../src/usecases/backup/take.js';
 import { requestAccess } from '../../../src/usecases/people/request-access.js';
 import { approve } from '../../../src/usecases/decisions.js';
 import { rejectPart } from '../../../src/usecases/people/reject.js';
@@ -143,6 +145,38 @@ describe('timed access', () => {
     await expect.poll(canEdit).toBe(true);
   });
 
+  test('goes on under an approval of an earlier release, which cannot start it', async () => {
+    const app = await cluster.application(undefined);
+    const dev = await editor('early', app.namespace);
+    const canEdit = () => cluster.can(dev.name, 'delete', 'pods', app.namespace);
+    const ask = () => requestAccess(dev, app.ref, { role: 'edit', for: '1h', reason: 'an outage' });
+    await ask();
+    const tied = await app.approve(editFor(dev.name));
+    await expectPhase(app, 'Approved');
+
+    const { data } = await cluster.admin.get(SECRET, { name: 'remit-keys', namespace: 'remit-system' });
+    const earlier = {
+      metadata: { name: 'earlier', namespace: app.namespace },
+      spec: { ...tied.spec, requestUID: undefined },
+    };
+    await cluster.withoutWebhooks(() => {
+      const admitted = { by: 'lead', time: cluster.admin.serverTime(), localEntries: [] };
+      earlier.metadata.annotations = stampOf(atob(data['stamp.key']), earlier, admitted);
+      return cluster.admin.create(PERMISSION_APPROVAL, earlier);
+    });
+    await cluster.controller.settle();
+    await app.revoke(tied);
+    await cluster.controller.settle();
+    expect([(await app.plan()).status.phase, await canEdit()]).toEqual(['Approved', true]);
+    const saved = (await takeBackup(cluster.admin)).backup.objects.find(({ metadata }) => metadata.name === 'earlier');
+    expect(saved.spec.requestUID).toBe(tied.spec.requestUID);
+
+    await dev.delete(PERMISSION_REQUEST, app.ref);
+    await ask();
+    await cluster.controller.settle();
+    expect([(await app.plan()).status.phase, await canEdit()]).toEqual(['Pending', false]);
+  });
+
   test('tells whoever waits who said no, and can be asked for anew', async () => {
     const app = await cluster.application(undefined);
     const [dev, lead] = [await editor('hasty', app.namespace), await cluster.approver()];
@@ -179,6 +213,17 @@ describe('a rejection', () => {
     await cluster.give('replacer', [rule('update', 'permissionrequests', REMIT_GROUP)]);
     await dev.replace(PERMISSION_REQUEST, { ...(await app.request()), spec: here(PODS) });
     await expectPhase(app, 'Pending');
+  });
+
+  test('is taken even by a request that has no room to grow', async () => {
+    const names = (at) => Array.from({ length: 1000 }, (_, index) => `${at}-${index}`.padEnd(300, 'x'));
+    const rules = [0, 1, 2, 3].map((at) => ({ ...SECRETS, resourceNames: names(at) }));
+    const app = await cluster.application({ mode: 'Guard', ...here(...rules) });
+    const lead = await cluster.approver();
+    const rejection = { by: lead.name, at: new Date().toISOString(), digest: digestOf(here(SECRETS)) };
+    const { spec } = await lead.patch(PERMISSION_REQUEST, app.ref, { spec: { rejections: [rejection] } });
+    expect(spec.rejections).toEqual([rejection]);
+    await cluster.admin.delete(PERMISSION_REQUEST, app.ref);
   });
 
   test('cannot be backdated, and is on record as of when it was written', async () => {
