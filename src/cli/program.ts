@@ -12,12 +12,19 @@ import { registerScanCommands } from './scan/commands.js';
 import { registerServeCommands } from './serve/commands.js';
 import { registerTenantCommands } from './tenants/commands.js';
 
+const FIRST_STEPS = `
+To guard a namespace:
+  remit init --image IMAGE           install the controller
+  remit adopt -n NAMESPACE --guard   approve what is there, and hold whatever asks for more
+  remit approve NAME -n NAMESPACE    let a held upgrade through`;
+
 export function createProgram(): Command {
   const program = new Command('remit')
     .description('Phone-style permissions for Kubernetes.')
     .version(VERSION)
     .configureOutput({ writeOut: print, writeErr: tell })
     .showSuggestionAfterError()
+    .addHelpText('after', FIRST_STEPS)
     .addHelpText('after', '\nExit codes: 0 fine, 1 a verdict against, 2 could not decide.')
     .exitOverride();
 

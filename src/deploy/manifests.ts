@@ -3,6 +3,7 @@ import { crdOf } from '../api/definition.js';
 import { DEFINITIONS } from '../api/definitions.js';
 import { NAMESPACE, SERVICE_ACCOUNT, typeMetaOf, type KubeObject } from '../api/objects.js';
 import type { KubeClient } from '../kube/client.js';
+import { NAME_LABEL } from '../model/scope.js';
 import { applyObjects } from '../cluster/apply.js';
 import { consoleSettings, consoleWorkload } from './console.js';
 import { NAMES } from './names.js';
@@ -52,7 +53,8 @@ export function installObjects({ namespace, serverVersion, ...given }: InstallOp
     ...(values.image && values.serviceMonitor?.enabled ? [serviceMonitor(namespace, settings)] : []),
   ];
   return [
-    { ...typeMetaOf(NAMESPACE), metadata: { name: namespace } },
+    // The API server would add this label. Stating it lets kubectl leave the namespace out when it removes the rest.
+    { ...typeMetaOf(NAMESPACE), metadata: { name: namespace, labels: { [NAME_LABEL]: namespace } } },
     ...objects.map((object) => withLabels(object, values.commonLabels)),
   ];
 }

@@ -20,7 +20,7 @@ const withConsentOptions = (command: Command): Command =>
     .option('-y, --yes', 'do not ask');
 
 export function registerApprovalCommands(program: Command): void {
-  program.commandsGroup('Approve permissions in a cluster:');
+  program.commandsGroup('Guard a cluster, so that Helm, Flux, Argo CD and kubectl wait for approval:');
   const command = (name: string): Command => withClusterOptions(program.command(name));
 
   withClusterOptions(program.command('init').option('-n, --namespace <name>', "Remit's own namespace", 'remit-system'))
@@ -42,27 +42,24 @@ export function registerApprovalCommands(program: Command): void {
     )
     .action(async (flags) => (await import('./init.js')).runInit(flags));
 
-  withClusterOptions(withProfileOptions(withSourceOptions(program.command('install'))))
-    .description('install or upgrade a package once its permissions are approved; Helm installs a chart')
-    .argument('<name>', REQUEST)
-    .argument('<source>', SOURCE_HELP)
-    .option('--timeout <span>', 'how long to wait for approval; 0 only asks', '10m')
-    .option('--take-over', 'make objects that already exist part of this install')
-    .option('--delete-data', 'prune plain manifests that hold data too, such as volume claims and Secrets')
-    .option('--helm-flag <flag>', 'a flag for helm upgrade, such as --helm-flag=--wait (repeatable)', repeated)
-    .addHelpText(
-      'after',
-      examples('install ray ./chart -n ray-system', 'install ray ./chart -n ray-system --profile remit.yaml'),
+  withConsentOptions(command('adopt'))
+    .description("approve what applications hold now, changing nobody's access; --guard then holds every later gain")
+    .argument('[name]', 'one application, release or CSV (default: all)')
+    .addOption(new Option('-A, --all-namespaces', 'adopt in every namespace').conflicts('namespace'))
+    .addOption(
+      new Option('--guard [mode]', 'then switch the guard on, to enforce unless you name another mode')
+        .choices(['enforce', 'warn'])
+        .preset('enforce'),
     )
-    .action(async (name, source, flags) => (await import('./install.js')).runInstall(name, source, flags));
-
-  command('uninstall')
-    .description('remove a package, its access and its approvals; CRDs and namespaces stay')
-    .argument('<name>', REQUEST)
-    .option('--keep-approvals', 'leave the approvals for a later install')
-    .option('--delete-data', 'delete plain manifests that hold data too, such as volume claims and Secrets')
-    .option('--no-hooks', "do not run a chart's deletion hooks")
-    .action(async (name, flags) => (await import('./install.js')).runUninstall(name, flags));
+    .addOption(
+      new Option('--locks <folder>', 'write a lock file for each application, and approve nothing').conflicts([
+        'guard',
+        'reason',
+      ]),
+    )
+    .option('--all', 'list every finding and rule')
+    .addHelpText('after', examples('adopt -n ray-system --guard', 'adopt -A --guard warn', 'adopt -A --locks locks/'))
+    .action(async (name, flags) => (await import('./adopt.js')).runAdopt(name, flags));
 
   command('status')
     .description('list requests, or show what one has and lacks; exit 1 if that one is not ready')
@@ -81,14 +78,6 @@ export function registerApprovalCommands(program: Command): void {
       examples('approve ray -n ray-system', 'approve ray -n ray-system --feature autoscaling --for 8h'),
     )
     .action(async (name, flags) => (await import('./approve.js')).runApprove(name, flags));
-
-  command('decline')
-    .description('refuse optional features, at once')
-    .argument('<name>', REQUEST)
-    .requiredOption('--feature <names>', 'the features to decline', commaSeparated)
-    .option('--reason <text>', 'why, for whoever looks and for the record')
-    .addOption(new Option('--undo', 'stop declining these features').conflicts('reason'))
-    .action(async (name, flags) => (await import('./withdraw.js')).runDecline(name, flags));
 
   command('revoke')
     .description("delete a request's approvals, and with them its access; offer to cut native RBAC that still gives it")
@@ -114,22 +103,35 @@ export function registerApprovalCommands(program: Command): void {
     .addHelpText('after', examples('ceiling --from-service-account team-a/deployer | kubectl apply -f -'))
     .action(async (flags) => (await import('./ceiling.js')).runCeiling(flags));
 
-  withConsentOptions(command('adopt'))
-    .description("approve what applications hold now, whatever installed them; nobody's access changes")
-    .argument('[name]', 'one application, release or CSV (default: all)')
-    .addOption(new Option('-A, --all-namespaces', 'adopt in every namespace').conflicts('namespace'))
-    .addOption(
-      new Option('--guard [mode]', 'then switch the guard on, to enforce unless you name another mode')
-        .choices(['enforce', 'warn'])
-        .preset('enforce'),
+  program.commandsGroup('Or let Remit install a package, with optional features:');
+
+  withClusterOptions(withProfileOptions(withSourceOptions(program.command('install'))))
+    .description('install or upgrade a package once its permissions are approved; Helm installs a chart')
+    .argument('<name>', REQUEST)
+    .argument('<source>', SOURCE_HELP)
+    .option('--timeout <span>', 'how long to wait for approval; 0 only asks', '10m')
+    .option('--take-over', 'make objects that already exist part of this install')
+    .option('--delete-data', 'prune plain manifests that hold data too, such as volume claims and Secrets')
+    .option('--helm-flag <flag>', 'a flag for helm upgrade, such as --helm-flag=--wait (repeatable)', repeated)
+    .addHelpText(
+      'after',
+      examples('install ray ./chart -n ray-system', 'install ray ./chart -n ray-system --profile remit.yaml'),
     )
-    .addOption(
-      new Option('--locks <folder>', 'write a lock file for each application, and approve nothing').conflicts([
-        'guard',
-        'reason',
-      ]),
-    )
-    .option('--all', 'list every finding and rule')
-    .addHelpText('after', examples('adopt -n ray-system --guard', 'adopt -A --guard warn', 'adopt -A --locks locks/'))
-    .action(async (name, flags) => (await import('./adopt.js')).runAdopt(name, flags));
+    .action(async (name, source, flags) => (await import('./install.js')).runInstall(name, source, flags));
+
+  command('uninstall')
+    .description('remove a package, its access and its approvals; CRDs and namespaces stay')
+    .argument('<name>', REQUEST)
+    .option('--keep-approvals', 'leave the approvals for a later install')
+    .option('--delete-data', 'delete plain manifests that hold data too, such as volume claims and Secrets')
+    .option('--no-hooks', "do not run a chart's deletion hooks")
+    .action(async (name, flags) => (await import('./install.js')).runUninstall(name, flags));
+
+  command('decline')
+    .description('refuse optional features, at once')
+    .argument('<name>', REQUEST)
+    .requiredOption('--feature <names>', 'the features to decline', commaSeparated)
+    .option('--reason <text>', 'why, for whoever looks and for the record')
+    .addOption(new Option('--undo', 'stop declining these features').conflicts('reason'))
+    .action(async (name, flags) => (await import('./withdraw.js')).runDecline(name, flags));
 }
