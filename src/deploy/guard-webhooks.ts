@@ -1,6 +1,7 @@
 // The guard's webhooks. The controller registers them, and only while a namespace is guarded.
 import { GROUP, LABELS, type GuardMode } from '../api/names.js';
 import { typeMetaOf, type KubeObject } from '../api/objects.js';
+import { FLUX_HELM_MANAGER } from '../model/origin.js';
 import { NAME_LABEL } from '../model/scope.js';
 import { RBAC_GROUP } from '../rbac/verbs.js';
 import { ARGO_RECONCILE } from './argo-reconcile.js';
@@ -109,7 +110,7 @@ const HELMS_POLICIES = {
     rule([''], ['UPDATE'], 'namespaces'),
   ],
   conditions: {
-    'by-helm': "has(request.options.fieldManager) && request.options.fieldManager in ['helm', 'helm-controller']",
+    'by-helm': `has(request.options.fieldManager) && request.options.fieldManager in ['helm', '${FLUX_HELM_MANAGER}']`,
     decides: [
       `request.kind.kind == 'Namespace' ? ${isEnforced('oldObject')} && (${CHANGES_REMIT_LABELS})`,
       `: oldObject == null || ${changes('?spec')}`,

@@ -17,6 +17,9 @@ export type Marks = Pick<ObjectMeta, 'labels' | 'annotations' | 'managedFields'>
 
 export const HELM_OWNER = { name: 'meta.helm.sh/release-name', namespace: 'meta.helm.sh/release-namespace' };
 
+/** The field manager of Flux's helm-controller. */
+export const FLUX_HELM_MANAGER = 'helm-controller';
+
 export const ARGO_TRACKING = 'argocd.argoproj.io/tracking-id';
 
 /** The annotations that name an object's application. */
@@ -29,6 +32,11 @@ function fluxSource({ labels = {} }: Marks, group: string, kind: string): Origin
   const [name, namespace] = ['name', 'namespace'].map((key) => labels[`${group}.toolkit.fluxcd.io/${key}`]);
   return name ? { installer: 'Flux', application: name, source: { kind, name, namespace } } : undefined;
 }
+
+/** The HelmRelease that Flux wrote an object for. */
+export const helmReleaseOf = (marks: Marks): Origin['source'] => fluxSource(marks, 'helm', 'HelmRelease')?.source;
+
+export const isHelmHook = ({ annotations = {} }: Marks): boolean => Boolean(annotations['helm.sh/hook']);
 
 /** Argo CD writes `NAMESPACE_NAME` for an Application outside its own namespace. */
 function argoSource(marks: Marks): Origin | undefined {
@@ -66,7 +74,7 @@ export function originOf(marks: Marks): Origin {
     fluxSource(marks, 'kustomize', 'Kustomization') ??
     argoSource(marks);
   if (managed) return managed;
-  if (annotations['helm.sh/hook'] && !isWrittenBy(marks, 'kubectl')) return { installer: 'Helm' };
+  if (isHelmHook(marks) && !isWrittenBy(marks, 'kubectl')) return { installer: 'Helm' };
   const byKubectl = 'kubectl.kubernetes.io/last-applied-configuration' in annotations || isWrittenBy(marks, 'kubectl');
   return { installer: byKubectl ? 'kubectl' : 'Other' };
 }

@@ -132,6 +132,11 @@ export const describeHookApproval = (release: string, { kind, metadata }: KubeOb
     `${release} holds the ${kind} ${metadata.name} as a hook, which its next version could use. Apply that apart from the release`,
   );
 
+export const describeOwnRequest = (approval: KubeObject, { kind, metadata }: KubeObject): string =>
+  ownDecision(
+    `its ${approval.kind} ${approval.metadata.name} would answer the ${kind} ${metadata.name}, which came with the chart. Approve that apart from the release`,
+  );
+
 export function describeUnrecorded({ kind, metadata: { name } }: KubeObject): string {
   const what =
     kind === 'Namespace'

@@ -11,6 +11,7 @@ export interface AdmissionRequest {
   userInfo: UserInfo;
   object: KubeObject;
   oldObject?: KubeObject | null;
+  options?: { fieldManager?: string } | null;
   dryRun?: boolean;
 }
 

@@ -19,6 +19,8 @@ export interface Knock<T extends KubeObject = KubeObject> {
   object: T;
   old?: T;
   user: string;
+  /** The name that the installer gives itself in the write. */
+  fieldManager?: string;
   dryRun: boolean;
   /** The API server sent it to a webhook that is for enforced namespaces only. */
   isInEnforced: boolean;

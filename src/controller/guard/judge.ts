@@ -39,7 +39,7 @@ const RETRY_MS = 20;
 const refuses = ({ gains }: Verdict): boolean => gains.some(({ mode }) => mode === 'enforce');
 
 /** An error of the API server's would count as an outage, in which some webhooks fail open. */
-function asRefusal(error: Error): never {
+export function asRefusal(error: Error): never {
   throw new RemitError(error.message);
 }
 

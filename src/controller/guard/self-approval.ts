@@ -3,7 +3,7 @@ import { isAggregationLabel } from '../../analysis/grants.js';
 import { PERMISSION_APPROVAL, type PermissionApproval } from '../../api/approval-kinds.js';
 import type { GuardMode } from '../../api/names.js';
 import { keyOf, NAMESPACE, type KubeObject } from '../../api/objects.js';
-import { originOf } from '../../model/origin.js';
+import { helmReleaseOf, originOf } from '../../model/origin.js';
 import { describeEarlierApproval, describeHookApproval, describeSelfApproval } from '../../report/guard-refusals.js';
 import type { Manifest } from '../../sources/manifest.js';
 import { subjectsIn } from '../admission/servable.js';
@@ -60,25 +60,39 @@ export function selfApproval(
     return remitLabelsOf(manifest).every(([key, value]) => stored?.[key] === value);
   };
   const objections = (
-    objects: KubeObject[],
+    objects: { object: KubeObject }[],
     describe: (release: string, object: KubeObject) => string,
   ): SelfApproval[] =>
-    objects.flatMap((object) => {
+    objects.flatMap(({ object }) => {
       const mode = strictest(releaseMode, modeTouchedBy(guarded, object, namespace));
       return mode ? [{ mode, message: describe(name, object) }] : [];
     });
 
+  const mayCount = ({ status }: PermissionApproval): boolean => (status?.phase ?? 'InForce') === 'InForce';
+  // Flux's labels tell whose request an approval answers, and it does not put them on every item of a list.
+  const statesOwnOrigin = ({ object, text }: Manifest): boolean =>
+    object.kind === PERMISSION_APPROVAL.kind && text === undefined && helmReleaseOf(object.metadata) !== undefined;
+
   const found = hasGrants(contents)
     ? [
         ...objections(
-          policies.filter((each) => !isAsStored(each)).map(({ object }) => object),
+          policies.filter((each) => !isAsStored(each)),
           describeSelfApproval,
         ),
-        ...objections(releasedApprovals.all(keyOf({ name, namespace })), describeEarlierApproval),
+        ...objections(
+          releasedApprovals
+            .all(keyOf({ name, namespace }))
+            .filter(mayCount)
+            .map((object) => ({ object })),
+          describeEarlierApproval,
+        ),
       ]
-    : objections(
-        hooks.map(({ object }) => object).filter(({ kind }) => kind === PERMISSION_APPROVAL.kind),
-        describeHookApproval,
-      );
+    : [
+        ...objections(
+          hooks.filter(({ object }) => object.kind === PERMISSION_APPROVAL.kind),
+          describeHookApproval,
+        ),
+        ...objections(policies.filter(statesOwnOrigin), describeSelfApproval),
+      ];
   return found.find(({ mode }) => mode === 'enforce') ?? found[0];
 }

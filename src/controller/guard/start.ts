@@ -61,7 +61,7 @@ export function startGuard(
     () => guarded.count,
   );
 
-  return async (webhook, { object, oldObject, userInfo, dryRun = false }, abandoned) => {
+  return async (webhook, { object, oldObject, userInfo, options, dryRun = false }, abandoned) => {
     const { door, namespaces } = GUARD_WEBHOOKS.find(({ name }) => name === webhook)!;
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), DEADLINE_MS);
@@ -72,6 +72,7 @@ export function startGuard(
       object,
       old: oldObject ?? undefined,
       user: userInfo.username!,
+      fieldManager: options?.fieldManager,
       dryRun,
       isInEnforced,
       stake: {},

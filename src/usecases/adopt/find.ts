@@ -4,7 +4,7 @@ import { groupApplications, type Holding, type LiveApplication } from '../../clu
 import { isReleaseName, readDeployedReleases, type DeployedReleases } from '../../cluster/releases.js';
 import type { NativeRbac } from '../../cluster/stored-rbac.js';
 import type { KubeClient } from '../../kube/client.js';
-import { originOf, originOfRelease, requestNameOf, type Origin } from '../../model/origin.js';
+import { isHelmHook, originOf, originOfRelease, requestNameOf, type Origin } from '../../model/origin.js';
 import { hookHoldings, hooksOf, type ReleaseHooks } from './hooks.js';
 
 export interface Found extends LiveApplication {
@@ -56,7 +56,7 @@ export function findApplications(rbac: NativeRbac, releases: readonly ReleaseHoo
     ),
   );
   const marksOf = (object: KubeObject): Origin => {
-    const release = object.metadata.annotations?.['helm.sh/hook'] ? hookOwners.get(idOf(object)) : undefined;
+    const release = isHelmHook(object.metadata) ? hookOwners.get(idOf(object)) : undefined;
     return release ? originOfRelease(release, object.metadata) : originOf(object.metadata);
   };
   const bindings = rbac.bindings.filter((binding) => !isControlPlanes(binding));

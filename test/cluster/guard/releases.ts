@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { PERMISSION_APPROVAL, PERMISSION_CEILING, PERMISSION_REQUEST } from '../../../src/api/approval-kinds.js';
 import { API_VERSION, LABELS } from '../../../src/api/names.js';
-import { NAMESPACE } from '../../../src/api/objects.js';
+import { NAMESPACE, SECRET } from '../../../src/api/objects.js';
 import { APPROVAL_POLICY } from '../../../src/api/people-kinds.js';
 import { DEPLOYMENT } from '../../../src/deploy/workload.js';
-import { deployment, named } from '../../support/guard.js';
+import { deployment, named, releaseRecord } from '../../support/guard.js';
 import { asHook, chartOf, helmFor, HELMS } from '../../support/helm.js';
 import { everywhere } from '../../support/installed.js';
 import { account, binding, clusterBinding, clusterRole, RBAC, role, rule } from '../../support/manifests.js';
@@ -210,11 +210,81 @@ describe('a Helm release', () => {
     expect.soft(stderr).toMatch(/its own grants.*PermissionApproval own/);
     expect(await home.can('get', 'secrets', null)).toBe(false);
 
-    // Flux corrects drift with no record, and may put back a request that is approved.
-    await home.approve({ request: 'drifted', ...everywhere(PODS) });
-    const drifted = { metadata: { name: 'drifted', namespace: home.name }, spec: everywhere(PODS) };
-    await cluster.admin.apply(PERMISSION_REQUEST, drifted, { fieldManager: 'helm-controller' });
-    await succeed('install', 'shop', chartOf([request]));
+    await home.approve({ request: 'answered', ...everywhere(PODS) });
+    await succeed('install', 'answered', inCrds(own(PERMISSION_REQUEST, 'answered', everywhere(PODS))));
+    const report = own(PERMISSION_REQUEST, 'report', { mode: 'Verify', ...everywhere(SECRETS) });
+    await succeed('install', 'report', inCrds(report));
+  });
+
+  test('cannot approve a request that an earlier version left, though another release may', async () => {
+    const request = own(PERMISSION_REQUEST, 'shop', everywhere(SECRETS));
+    const kept = { ...request, metadata: { name: 'shop', annotations: { 'helm.sh/resource-policy': 'keep' } } };
+    for (const left of [asHook(request, 'pre-install', 'before-hook-creation'), kept]) {
+      const home = await guarded();
+      const { helm, succeed } = await release('helm', home);
+      await succeed('install', 'shop', chartOf([left]));
+      const { stderr } = await helm('upgrade', 'shop', chartOf([approvalOfShop]));
+      expect.soft(stderr).toMatch(/its own grants.*PermissionApproval own.*PermissionRequest shop/);
+      if (left === kept) await succeed('install', 'locks', chartOf([approvalOfShop]));
+    }
+  });
+
+  test('lets Flux put back a request that waits, but not approve it from the same HelmRelease', async () => {
+    const home = await guarded();
+    const { helm } = await release('helm', home);
+    const byFlux = { fieldManager: 'helm-controller' };
+    const from = (name, object, release = name) => ({
+      ...object,
+      metadata: {
+        ...object.metadata,
+        namespace: home.name,
+        labels: { 'helm.toolkit.fluxcd.io/name': name, 'helm.toolkit.fluxcd.io/namespace': home.name },
+        annotations: { 'meta.helm.sh/release-name': release, 'meta.helm.sh/release-namespace': home.name },
+      },
+    });
+    // In crds/, a chart can name any release, and under plain Helm any HelmRelease too.
+    const request = from('shop', own(PERMISSION_REQUEST, 'shop', everywhere(SECRETS)), 'other');
+    expect((await helm('install', 'shop', inCrds(request))).stderr).toMatch(/its own grants/);
+    await cluster.admin.create(PERMISSION_REQUEST, request, byFlux);
+
+    const approveFrom = async (name) => {
+      const approval = from(name, approvalOfShop);
+      await cluster.admin.create(SECRET, releaseRecord(name, home.name, [approval]));
+      return cluster.admin.create(PERMISSION_APPROVAL, approval, byFlux);
+    };
+    await expect(approveFrom('shop')).rejects.toThrow(/PermissionApproval own.*PermissionRequest shop/);
+    const wrapped = { apiVersion: 'v1', kind: 'ConfigMap', items: [from('other', approvalOfShop)] };
+    await expect(cluster.admin.create(SECRET, releaseRecord('wrapped', home.name, [wrapped]))).rejects.toThrow(
+      /its own grants/,
+    );
+    await approveFrom('locks');
+    await expect.poll(() => home.can('get', 'secrets', null)).toBe(true);
+  });
+
+  test('lets Flux put back a ceiling or a policy that was deleted or loosened', async () => {
+    const home = await guarded();
+    const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': home.name } };
+    for (const [kind, strict, looser] of [
+      [
+        PERMISSION_CEILING,
+        { maximumPermissions: [PODS] },
+        [{ maximumPermissions: [PODS, NODES] }, { maximumClusterPermissions: [PODS] }],
+      ],
+      [
+        APPROVAL_POLICY,
+        { twoApproversFrom: 'high', maximumAccessDuration: '1h', barServiceAccounts: true },
+        [{ twoApproversFrom: 'critical' }, { maximumAccessDuration: '2h' }, { barServiceAccounts: false }],
+      ],
+    ]) {
+      const write = (change, fieldManager) =>
+        cluster.admin.apply(kind, own(kind, home.name, { namespaceSelector, ...strict, ...change }), { fieldManager });
+      await write({}, 'helm-controller');
+      for (const change of [...looser, { namespaceSelector: { matchLabels: { 'kube-remit.io/tier': 'none' } } }])
+        await expect(write(change, 'helm-controller')).rejects.toThrow(/its own grants/);
+      await write(looser[0], 'someone');
+      await write({}, 'helm-controller');
+      await cluster.admin.delete(kind, { name: home.name });
+    }
   });
 
   test('can come from remit install, which writes its request in Helm’s name before there is a record', async () => {
