@@ -13,3 +13,6 @@ export const PERMISSION_APPROVAL = ownKind<PermissionApproval>('PermissionApprov
 export const PERMISSION_CEILING = ownKind<PermissionCeiling>('PermissionCeiling');
 
 export type PlanPhase = NonNullable<PermissionPlan['status']>['phase'];
+
+/** In every other mode, Remit writes no RBAC for the request. */
+export const isInGrantMode = ({ mode = 'Grant' }: PermissionRequest['spec']): boolean => mode === 'Grant';

@@ -1,5 +1,5 @@
 // What each part of a request is due now. Pure, and total: whatever cannot be worked out grants nothing.
-import type { PermissionRequest, PlanPhase } from '../api/approval-kinds.js';
+import { isInGrantMode, type PermissionRequest, type PlanPhase } from '../api/approval-kinds.js';
 import type { History } from './revisions.js';
 import { parseDuration } from '../api/duration.js';
 import { API_LIMITS, BUDGETS } from '../api/limits.js';
@@ -73,7 +73,7 @@ export function evaluate(spec: Spec, circumstances: Circumstances): Evaluation {
   const declined = features.filter(({ name }) => isDeclined(name));
   const clock = { now, keepMs: parseDuration(spec.keepPreviousFor ?? DEFAULT_KEEP) };
   const [currentSteps, keptSteps] = [new StepBudget(allowance), new StepBudget(allowance)];
-  const judgeRevision = revisionJudge(circumstances, (spec.mode ?? 'Grant') === 'Grant');
+  const judgeRevision = revisionJudge(circumstances, isInGrantMode(spec));
 
   const tooMany = ruleCount([spec, ...features]) > API_LIMITS.rules;
   const offered: Part[] = [spec, ...features.filter(({ name }) => !isDeclined(name))];

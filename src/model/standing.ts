@@ -1,5 +1,5 @@
 // What an application holds, what it asks for besides, and what it holds without approval. No two of these are the same thing.
-import type { PermissionApproval, PermissionPlan } from '../api/approval-kinds.js';
+import { isInGrantMode, type PermissionApproval, type PermissionPlan } from '../api/approval-kinds.js';
 import type { PermissionSet } from '../api/permission-schema.js';
 import { sortedUnique } from '../rbac/rule.js';
 import type { Subject } from '../rbac/subject.js';
@@ -11,7 +11,7 @@ import { scopeAt } from './scope.js';
 import type { ScopedGrant } from './scoped-grant.js';
 
 /** In every other mode someone else writes the RBAC, and only that RBAC says what is held. */
-export const isGrantedByRemit = ({ request }: Application): boolean => (request.spec.mode ?? 'Grant') === 'Grant';
+export const isGrantedByRemit = ({ request }: Application): boolean => isInGrantMode(request.spec);
 
 export const grantedNow = (application: Application): PermissionSet =>
   joinSets(application.plans.map((plan) => grantedBy(application, plan)));

@@ -1,4 +1,5 @@
 import {
+  isInGrantMode,
   PERMISSION_PLAN,
   PERMISSION_REQUEST,
   type PermissionPlan,
@@ -82,7 +83,7 @@ export async function statusOf(client: KubeClient, named: AppRef): Promise<Appli
 
 /** What Remit does not grant: it awaits approval, lies over a ceiling, or is declined. */
 function withheldFrom({ request: { spec }, plans }: Application): PermissionSet[] {
-  if ((spec.mode ?? 'Grant') !== 'Grant') return [];
+  if (!isInGrantMode(spec)) return [];
   const declined = (spec.features ?? []).filter(({ name }) => spec.declinedFeatures?.includes(name));
   return [...plans.flatMap((plan) => [plan.spec.missing ?? {}, plan.spec.removed ?? {}]), ...declined];
 }

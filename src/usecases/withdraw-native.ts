@@ -1,4 +1,5 @@
 // Taking away native RBAC that no approval covers. Remit does that only when it is asked, and shows it first.
+import { isInGrantMode } from '../api/approval-kinds.js';
 import { isBuiltinClusterRole } from '../analysis/builtin-roles.js';
 import { keyOf, type RoleObject } from '../api/objects.js';
 import type { PermissionEntry, PermissionSet } from '../api/permission-schema.js';
@@ -50,7 +51,7 @@ export async function proposeCuts(
   const excess = coverage
     .excess(held, home, lasting)
     .filter(({ held: each, missing: rules }) => !revoked || missing(rules, earlier.get(each) ?? []).length > 0);
-  const isGranted = requests.some(({ spec }) => (spec.mode ?? 'Grant') === 'Grant');
+  const isGranted = requests.some(({ spec }) => isInGrantMode(spec));
   const staying = held.filter((each) => !excess.some((cut) => cut.held === each));
   const isExclusive = exclusiveRoles(rbac);
   const cuts = excess.map(({ held: holding, missing: rules }): NativeCut => {

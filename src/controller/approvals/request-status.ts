@@ -1,4 +1,4 @@
-import type { PermissionPlan, PermissionRequest } from '../../api/approval-kinds.js';
+import { isInGrantMode, type PermissionPlan, type PermissionRequest } from '../../api/approval-kinds.js';
 import { featuresConfigMap, LABELS, planName } from '../../api/names.js';
 import { keyOf } from '../../api/objects.js';
 import type { PermissionSet } from '../../api/permission-schema.js';
@@ -148,7 +148,7 @@ export class RequestReporter {
       set && headline(set, home, (name) => untracked(() => this.#cluster.clusterRoleRules(name)));
     const [missing, removed] = [summarize(missingSet), summarize(removedSet)];
     // Where an installer writes the RBAC, no revision keeps any access, so the plan needs no copy of one.
-    const grants = (request.spec.mode ?? 'Grant') === 'Grant';
+    const grants = isInGrantMode(request.spec);
     const kept = grants ? { ...part.history, granted: grantedEntries(part, home) } : { feature: part.feature };
     const spec = fittedPlan(
       { ...kept, description: part.description, missing: missingSet, removed: removedSet },

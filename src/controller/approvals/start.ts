@@ -1,3 +1,4 @@
+import { isInGrantMode } from '../../api/approval-kinds.js';
 import { BUDGETS } from '../../api/limits.js';
 import { featuresConfigMap, LABELS } from '../../api/names.js';
 import { keyOf } from '../../api/objects.js';
@@ -72,7 +73,7 @@ function grantRequests(context: Context, writer: RbacWriter, model: ApprovalMode
       const request = model.request(key);
       if (!request) return undefined;
       const [home, name] = key.split('/') as [string, string];
-      if ((request.spec.mode ?? 'Grant') !== 'Grant') return { roles: [], bindings: [] };
+      if (!isInGrantMode(request.spec)) return { roles: [], bindings: [] };
       const evaluation = model.evaluate(home, name, request);
       wakeWhenDue(context, writer.reconciler, requestOwner(key), evaluation, 'withdrawal');
       const granting = evaluation.parts.flatMap((part) => part.granting);

@@ -1,6 +1,7 @@
 // A release's record does not show all that Helm writes: `crds/` comes before it, a dropped label or a request that an
 // earlier version left is not in it, and Flux corrects drift without one.
 import {
+  isInGrantMode,
   PERMISSION_APPROVAL,
   PERMISSION_REQUEST,
   type PermissionApproval,
@@ -22,7 +23,7 @@ import { modeTouchedBy } from './self-approval.js';
 function isHarmless({ model }: Guard, { object, old, fieldManager }: Knock): boolean {
   if (!isKind(PERMISSION_REQUEST, object)) return onlyTightens(object, old);
   const { metadata, spec } = object;
-  if ((spec.mode ?? 'Grant') !== 'Grant') return true;
+  if (!isInGrantMode(spec)) return true;
   // Flux labels even what is in `crds/`, so `ownRequestOf` will know whose it is. Plain Helm leaves that to the chart.
   if (fieldManager === FLUX_HELM_MANAGER && helmReleaseOf(metadata)) return true;
   const { parts } = model.evaluate(metadata.namespace!, metadata.name, { spec });

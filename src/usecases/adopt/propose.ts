@@ -1,4 +1,5 @@
 // What to approve for one application, given what is approved already.
+import { isInGrantMode } from '../../api/approval-kinds.js';
 import { delegationOf } from '../../analysis/delegation.js';
 import type { KubeObject } from '../../api/objects.js';
 import type { Holding } from '../../cluster/applications.js';
@@ -51,7 +52,7 @@ export function proposeOperator(
 ): Adoption {
   const { coverage } = circumstances;
   const request = coverage.request(namespace, name);
-  if (request && (request.spec.mode ?? 'Grant') === 'Grant')
+  if (request && isInGrantMode(request.spec))
     throw new RemitError('a request in Grant mode has its name, and would be granted what is approved for it');
   const approved = approvedBy(coverage.lastingIn(namespace, name), namespace, coverage.world);
   const held = joinSets([spec]);
