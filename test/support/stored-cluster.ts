@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { PERMISSION_PLAN } from '../../src/api/approval-kinds.js';
-import { DEFINITIONS } from '../../src/api/definitions.js';
+import { OWN_KINDS } from '../../src/api/own-kinds.js';
 import * as native from '../../src/api/objects.js';
 import { ORGANIZATION_ROLE_TEMPLATE } from '../../src/api/tenancy-kinds.js';
 import { controllerUser } from '../../src/deploy/names.js';
@@ -13,7 +13,7 @@ import { ROOT } from './cli.js';
 import { account, binding, user } from './manifests.js';
 
 const { NAMESPACE, CONFIG_MAP, ROLE, CLUSTER_ROLE, ROLE_BINDING, CLUSTER_ROLE_BINDING } = native;
-const KINDS = [NAMESPACE, CONFIG_MAP, ROLE, CLUSTER_ROLE, ROLE_BINDING, CLUSTER_ROLE_BINDING, ...DEFINITIONS];
+const KINDS = [NAMESPACE, CONFIG_MAP, ROLE, CLUSTER_ROLE, ROLE_BINDING, CLUSTER_ROLE_BINDING, ...OWN_KINDS];
 const kindOf = (object) => KINDS.find(({ kind }) => kind === object.kind);
 
 const STORED = readFileSync(join(ROOT, 'test/fixtures/v0.1/cluster.yaml'), 'utf8');
