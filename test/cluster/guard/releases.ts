@@ -264,17 +264,17 @@ describe('a Helm release', () => {
   test('lets Flux put back a ceiling or a policy that was deleted or loosened', async () => {
     const home = await guarded();
     const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': home.name } };
-    for (const [kind, strict, looser] of [
-      [
-        PERMISSION_CEILING,
-        { maximumPermissions: [PODS] },
-        [{ maximumPermissions: [PODS, NODES] }, { maximumClusterPermissions: [PODS] }],
-      ],
-      [
-        APPROVAL_POLICY,
-        { twoApproversFrom: 'high', maximumAccessDuration: '1h', barServiceAccounts: true },
-        [{ twoApproversFrom: 'critical' }, { maximumAccessDuration: '2h' }, { barServiceAccounts: false }],
-      ],
+    for (const { kind, strict, looser } of [
+      {
+        kind: PERMISSION_CEILING,
+        strict: { maximumPermissions: [PODS] },
+        looser: [{ maximumPermissions: [PODS, NODES] }, { maximumClusterPermissions: [PODS] }],
+      },
+      {
+        kind: APPROVAL_POLICY,
+        strict: { twoApproversFrom: 'high', maximumAccessDuration: '1h', barServiceAccounts: true },
+        looser: [{ twoApproversFrom: 'critical' }, { maximumAccessDuration: '2h' }, { barServiceAccounts: false }],
+      },
     ]) {
       const write = (change, fieldManager) =>
         cluster.admin.apply(kind, own(kind, home.name, { namespaceSelector, ...strict, ...change }), { fieldManager });
