@@ -75,16 +75,16 @@ export async function renderChart(
   ];
   const templateOf = new Map<Locate, string>();
   const parse = parserFor(shown, isFolder, fileOf, templateOf);
-  const once = options.skipsAlikeUpgrade && rendersAlike(files, [...values.texts, ...args]);
-  const render = (folder: string, more: string[]): Promise<ParsedFile> => {
+  const render = (folder: string, content: ChartFiles, more: string[]): Promise<ParsedFile> => {
+    const once = options.skipsAlikeUpgrade && rendersAlike(content, [...values.texts, ...args]);
     const run = (mode: string[]): Promise<string> =>
       helm([...args, ...more, ...mode, '--', releaseName, folder], values.input);
     return once ? run(['--include-crds']).then(parse) : installAndUpgrade(run, parse, shown);
   };
 
-  const parsed = await render(resolve(path), []);
+  const parsed = await render(resolve(path), files, []);
   const elsewhere = await renderElsewhere(files, parsed.manifests, {
-    render: async (folder, more) => (await render(folder, more)).manifests,
+    render: async (folder, copy, more) => (await render(folder, copy, more)).manifests,
     locate: (template) => ({ file: fileOf(template) }),
     granting: new Set(parsed.manifests.filter(mayGrant).flatMap(({ locate }) => templateOf.get(locate) ?? [])),
     hasKubeVersion: options.kubeVersion !== undefined,

@@ -48,6 +48,7 @@ export class ChartTemplates {
   constructor(templates: readonly Template[]) {
     for (const { defines } of templates) for (const [name, body] of defines) append(this.#defines, name, body);
     const bodies = templates.flatMap(({ body, defines }) => [[undefined, body] as const, ...defines]);
+    if (!templates.some(({ tokens }) => asksLookup(tokens))) return;
     for (let known = -1; known < this.#informed.size + this.#carriers.size;) {
       known = this.#informed.size + this.#carriers.size;
       for (const [name, body] of bodies) this.#follow(body, name);

@@ -2,12 +2,13 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import pLimit from 'p-limit';
 import type { ClusterQuestion } from '../../model/indirect.js';
 import { RemitError, type Location } from '../../util/errors.js';
 import type { Manifest } from '../manifest.js';
 import { asksLookup, ChartTemplates, looksGranting, textOf } from './dependence.js';
 import type { ChartFiles } from './files.js';
-import { parseTemplate, stringsIn, variablesSet, type Block, type Template, type Token } from './template.js';
+import { stringsIn, templateIn, variablesSet, type Block, type Template, type Token } from './template.js';
 
 export interface Elsewhere {
   /** The chart as it renders with no cluster. */
@@ -20,7 +21,7 @@ export interface Elsewhere {
 
 export interface Renderer {
   /** Renders the chart in a folder with the user's values, and these flags. */
-  render(folder: string, flags: string[]): Promise<Manifest[]>;
+  render(folder: string, files: ChartFiles, flags: string[]): Promise<Manifest[]>;
   locate(template: string): Location;
   /** The templates that gave something that grants. */
   granting: ReadonlySet<string>;
@@ -44,6 +45,7 @@ const API_VERSION = /^([a-z0-9.-]+\/)?v\d\w*(\/\w+)?$/;
 const KUBE_VERSIONS = { oldest: '1.25.0', newest: '1.99.0' };
 /** How many APIs are tried each by itself, for chains of `else if`. */
 const MAX_SINGLE_APIS = 8;
+const WORLDS_AT_ONCE = 2;
 const REVISION = /[$\w.]*\.Release\.Revision\b/g;
 const LATER_REVISIONS = ['2', '9999'];
 const QUESTIONS = ['lookup', 'Capabilities', 'Release.Revision'];
@@ -60,7 +62,7 @@ export async function renderElsewhere(
 ): Promise<Elsewhere | undefined> {
   if (![...files.values()].some((content) => QUESTIONS.some((word) => content.includes(word)))) return undefined;
   const parsed = [...files].filter(([name, content]) => TEMPLATE.test(name) || content.includes('{{'));
-  const templates = new Map(parsed.map(([name, content]) => [name, parseTemplate(content.toString())]));
+  const templates = new Map(parsed.map(([name, content]) => [name, templateIn(content)]));
   const chart = new ChartTemplates(
     [...templates].filter(([name]) => TEMPLATE.test(name)).map(([, template]) => template),
   );
@@ -106,8 +108,11 @@ export async function renderElsewhere(
     ...capabilityWorlds(asking, renderer.hasKubeVersion),
     ...revisionWorlds(granting),
   ];
-  for (const world of worlds) {
-    const manifests = await renderCopy(copyFor(world, files, templates, kept), world.flags, renderer);
+  const results = await pLimit(WORLDS_AT_ONCE).map(worlds, (world) =>
+    renderCopy(copyFor(world, files, templates, kept), world.flags, renderer),
+  );
+  for (const [at, world] of worlds.entries()) {
+    const manifests = results[at];
     if (manifests) renderings.push({ asks: world.asks, manifests });
     else for (const name of world.templates) giveUp(world.asks, name);
   }
@@ -133,7 +138,7 @@ function capabilityWorlds(asking: readonly { name: string; reach: Token[] }[], h
   const world = (has: string, kubeVersion?: string, listed: string[] = []): World => ({
     asks: 'capabilities',
     templates: asking.map(({ name }) => name),
-    rewrite: ({ code }) => code.replace(HAS_API, has),
+    rewrite: ({ code }) => (code.includes('APIVersions') ? code.replace(HAS_API, has) : code),
     flags: [
       ...(kubeVersion && !hasKubeVersion ? [`--kube-version=${kubeVersion}`] : []),
       ...listed.map((api) => `--api-versions=${api}`),
@@ -174,15 +179,19 @@ function copyFor(
     token.code
       ? token.raw.replace(token.code, () => world.rewrite(token).replace(/(^|\|\s*)fail\b/, '$1and ""'))
       : token.raw;
-  return new Map(
-    [...files].map(([name, content]) => {
-      if (CHART_FILE.test(name)) return [name, Buffer.from(content.toString().replace(/^kubeVersion:.*/m, ''))];
-      if (!TEMPLATE.test(name)) return [name, content];
-      // Helm reads the named templates in a file whose name starts with an underscore, and renders nothing of it.
-      const target = kept.has(name) ? name : `${dirname(name)}/_${basename(name)}`;
-      return [target, Buffer.from(templates.get(name)!.tokens.map(rewritten).join(''))];
-    }),
-  );
+  const copy: ChartFiles = new Map();
+  for (const [name, content] of files) {
+    if (!TEMPLATE.test(name)) {
+      copy.set(name, CHART_FILE.test(name) ? Buffer.from(content.toString().replace(/^kubeVersion:.*/m, '')) : content);
+      continue;
+    }
+    const { tokens } = templates.get(name)!;
+    if (!kept.has(name) && !tokens.some(({ keyword }) => keyword === 'define' || keyword === 'block')) continue;
+    // Helm reads the named templates in a file whose name starts with an underscore, and renders nothing of it.
+    const target = kept.has(name) ? name : `${dirname(name)}/_${basename(name)}`;
+    copy.set(target, Buffer.from(tokens.map(rewritten).join('')));
+  }
+  return copy;
 }
 
 /** Undefined if it does not render. */
@@ -193,7 +202,7 @@ async function renderCopy(files: ChartFiles, flags: string[], renderer: Renderer
       mkdirSync(dirname(join(folder, name)), { recursive: true });
       writeFileSync(join(folder, name), content);
     }
-    return await renderer.render(folder, flags);
+    return await renderer.render(folder, files, flags);
   } catch (error) {
     if (error instanceof RemitError) return undefined;
     throw error;

@@ -13,7 +13,7 @@ import { downloadedTree } from './disk.js';
 import type { Tree } from './tree.js';
 
 /** Raise it whenever the same inputs would now give another result, so that none from before is used. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 export type Files = ReadonlyMap<string, Buffer | string>;
 
