@@ -1,6 +1,7 @@
 // npm run bench [-- SUITE...] prints one Markdown table; each row also goes to stderr as it is measured.
 import { adopt } from './adopt.js';
 import { approvals } from './approvals.js';
+import { commands } from './commands.js';
 import { webConsole } from './console.js';
 import { guard } from './guard.js';
 import { limits } from './limits.js';
@@ -24,6 +25,7 @@ const SUITES = {
   approvals,
   adopt,
   people,
+  commands,
   tenancy,
   organizations,
   guard,

@@ -8,7 +8,6 @@ import {
 import { ANNOTATIONS } from '../api/names.js';
 import type { PermissionSet } from '../api/permission-schema.js';
 import type { KubeClient } from '../kube/client.js';
-import { waitFor } from '../kube/wait.js';
 import type { Application } from '../model/application.js';
 import { conditionOf } from '../model/conditions.js';
 import type { ApplicationStatus, RequestList } from '../model/decision.js';
@@ -17,6 +16,7 @@ import { guardNameBeside } from '../model/origin.js';
 import type { Warning } from '../model/warning.js';
 import { uniqueBy } from '../util/collections.js';
 import { listOwn, readApplication, type AppRef } from './application.js';
+import { awaitEach } from './await-each.js';
 import { gateMessages } from './olm.js';
 import { accessElsewhere, gitOpsManager } from './warnings.js';
 
@@ -30,25 +30,17 @@ export async function requestFor(client: KubeClient, ref: AppRef): Promise<AppRe
 }
 
 /** Reads again while a request that was made moments ago, as by `adopt`, has no status yet. */
-async function onceReported<T>(
+function onceReported<Found>(
   client: KubeClient,
-  read: () => Promise<T>,
-  requestsIn: (found: T) => PermissionRequest[],
-): Promise<T> {
+  read: () => Promise<Found>,
+  objectsIn: (found: Found) => PermissionRequest[],
+): Promise<Found> {
   const deadline = Date.now() + FIRST_STATUS_MS;
-  const isDue = (request: PermissionRequest | undefined): boolean =>
-    request !== undefined &&
+  const isPending = (request: PermissionRequest): boolean =>
     !conditionOf(request) &&
     client.serverTime() - Date.parse(request.metadata.creationTimestamp!) < FIRST_STATUS_MS &&
     Date.now() < deadline;
-  for (;;) {
-    const found = await read();
-    const last = requestsIn(found).findLast(isDue);
-    if (!last) return found;
-    const { name, namespace } = last.metadata;
-    const alone = { namespace, fieldSelector: `metadata.name=${name}` };
-    await waitFor('a status', async () => !isDue((await client.list(PERMISSION_REQUEST, alone))[0]));
-  }
+  return awaitEach(client, { what: 'a status', kind: PERMISSION_REQUEST, read, objectsIn, isPending });
 }
 
 export async function statusOf(client: KubeClient, named: AppRef): Promise<ApplicationStatus> {

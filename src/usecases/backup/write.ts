@@ -17,6 +17,7 @@ import { waitFor } from '../../kube/wait.js';
 import type { Backup, RestoreDetails } from '../../model/backup.js';
 import { chunks, sameJson } from '../../util/collections.js';
 import { RemitError } from '../../util/errors.js';
+import { awaitEach } from '../await-each.js';
 import { requestKeyOf, restoreConditions, toCreate } from './approvals.js';
 import type { RestorePlan } from './compare.js';
 import { isAppliedServerSide } from './portable.js';
@@ -45,8 +46,12 @@ const ORDER: Kind[] = [
 const precedesApprovals = ({ spec }: PermissionRequest): boolean =>
   Boolean(spec.access ?? spec.declinedFeatures?.length);
 
+const keepsSame = (plan: PermissionPlan | undefined, saved: PermissionPlan): boolean =>
+  plan !== undefined &&
+  (['lastApproved', 'previous', 'endsAt'] as const).every((field) => sameJson(plan.spec[field], saved.spec[field]));
+
 const WRITES_AT_ONCE = 16;
-const CONTROLLER_WAIT = { timeoutMs: 300_000, intervalMs: 200 };
+const CONTROLLER_WAIT_MS = 300_000;
 
 async function inBatches<T>(items: readonly T[], write: (item: T) => Promise<unknown>): Promise<void> {
   for (const batch of chunks(items, WRITES_AT_ONCE)) {
@@ -57,13 +62,15 @@ async function inBatches<T>(items: readonly T[], write: (item: T) => Promise<unk
 
 /** The controller watches each kind apart, so only a status shows that it knows an object. */
 export function awaitObserved(client: KubeClient, kind: Kind): Promise<KubeObject[]> {
-  const isObserved = ({ metadata, status }: KubeObject & { status?: { observedGeneration?: number } }): boolean =>
-    metadata.deletionTimestamp !== undefined || status?.observedGeneration === metadata.generation;
-  const probe = async (): Promise<KubeObject[] | false> => {
-    const objects = await client.list(kind);
-    return objects.every(isObserved) && objects;
-  };
-  return waitFor(`Remit's controller to see every ${kind.kind}`, probe, CONTROLLER_WAIT);
+  return awaitEach(client, {
+    what: `Remit's controller to see every ${kind.kind}`,
+    kind,
+    read: () => client.list(kind),
+    objectsIn: (objects) => objects,
+    isPending: ({ metadata, status }: KubeObject & { status?: { observedGeneration?: number } }) =>
+      !metadata.deletionTimestamp && status?.observedGeneration !== metadata.generation,
+    timeoutMs: CONTROLLER_WAIT_MS,
+  });
 }
 
 export class RestoreWriter {
@@ -176,9 +183,13 @@ export class RestoreWriter {
     });
   }
 
-  #restoreRevisions(requests: readonly KubeObject[]): Promise<void> {
+  async #restoreRevisions(requests: readonly KubeObject[]): Promise<void> {
     const present = byKey(requests);
-    return inBatches(ofKind(PERMISSION_PLAN, this.#saved), async (plan) => {
+    const plans = byKey(await this.#client.list(PERMISSION_PLAN));
+    const differing = ofKind(PERMISSION_PLAN, this.#saved).filter(
+      (saved) => !keepsSame(plans.get(keyOf(saved.metadata)), saved),
+    );
+    await inBatches(differing, async (plan) => {
       const request = present.get(keyOf({ namespace: plan.metadata.namespace, name: plan.spec.request }));
       // The controller writes the same plans, and may come first.
       if (request) await waitFor(identityOf(plan), () => this.#writeRevisions(plan, request).catch(ignoring(404, 409)));
@@ -191,9 +202,7 @@ export class RestoreWriter {
     if (!plan) {
       const metadata = { ...saved.metadata, ownerReferences: ownerReferenceTo(request) };
       await this.#client.create(PERMISSION_PLAN, { ...saved, metadata });
-    } else if (
-      !sameJson([plan.spec.lastApproved, plan.spec.previous, plan.spec.endsAt], [lastApproved, previous, endsAt])
-    )
+    } else if (!keepsSame(plan, saved))
       await this.#client.replace(PERMISSION_PLAN, { ...plan, spec: { ...plan.spec, lastApproved, previous, endsAt } });
     return true;
   }
