@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { EXIT_UNDECIDED, printError } from './output.js';
 import { createProgram } from './program.js';
 
-createProgram()
+createProgram(process.argv[2])
   // After a command's name, --version is a chart's and not Remit's.
   .enablePositionalOptions()
   .parseAsync()

@@ -18,7 +18,21 @@ To guard a namespace:
   remit adopt -n NAMESPACE --guard   approve what is there, and hold whatever asks for more
   remit approve NAME -n NAMESPACE    let a held upgrade through`;
 
-export function createProgram(): Command {
+const GROUPS = [
+  registerReviewCommands,
+  registerRepoCommands,
+  registerCutCommands,
+  registerQueryCommands,
+  registerScanCommands,
+  registerApprovalCommands,
+  registerPeopleCommands,
+  registerTenantCommands,
+  registerBackupCommands,
+  registerServeCommands,
+];
+
+/** With all commands, or with enough of them to run the `wanted` one. */
+export function createProgram(wanted?: string): Command {
   const program = new Command('remit')
     .description('Phone-style permissions for Kubernetes.')
     .version(VERSION)
@@ -29,16 +43,9 @@ export function createProgram(): Command {
     .exitOverride();
 
   // Registration only declares; each action imports its own code, so no command pays for another's.
-  registerReviewCommands(program);
-  registerRepoCommands(program);
-  registerCutCommands(program);
-  registerQueryCommands(program);
-  registerScanCommands(program);
-  registerApprovalCommands(program);
-  registerPeopleCommands(program);
-  registerTenantCommands(program);
-  registerBackupCommands(program);
-  registerServeCommands(program);
-
+  for (const register of GROUPS) {
+    register(program);
+    if (program.commands.some((command) => command.name() === wanted)) break;
+  }
   return program;
 }
