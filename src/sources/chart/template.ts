@@ -55,7 +55,7 @@ function tokensOf(text: string): Token[] {
     const end = next === at ? endOfAction(text, at) : next < 0 ? text.length : next;
     const raw = text.slice(at, end);
     // A document's separator is a token of its own.
-    const pieces = next === at ? [] : raw.includes('---') ? raw.split(/(---)(?<=(?:^|\n)---)/).filter(Boolean) : [raw];
+    const pieces = next === at ? [] : raw.split(/(---)(?<=(?:^|\n)---)/).filter(Boolean);
     if (next === at) tokens.push(actionOf(raw));
     for (const piece of pieces) tokens.push({ raw: piece, code: '', bare: '' });
     at = end;
@@ -66,7 +66,7 @@ function tokensOf(text: string): Token[] {
 export const stringsIn = ({ code, bare }: Token): string[] =>
   code === bare ? [] : (code.match(STRING) ?? []).map((string) => string.slice(1, -1));
 
-export function parseTemplate(text: string): Template {
+function parseTemplate(text: string): Template {
   const template: Template = { tokens: tokensOf(text), body: [], defines: [] };
   let block: Block | undefined;
   let body = template.body;
